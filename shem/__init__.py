@@ -1,0 +1,35 @@
+"""shem learns how events follow one another."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shem.errors import ShemError
+from shem.events import BLANK, Event, normalise, phrase
+from shem.extraction import extract, extract_many
+
+if TYPE_CHECKING:
+    from shem.model import Candidate, ChainFrames, Model, load
+    from shem.training import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "BLANK",
+    "Candidate",
+    "ChainFrames",
+    "Event",
+    "Model",
+    "ShemError",
+    "extract",
+    "extract_many",
+    "load",
+    "normalise",
+    "phrase",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # What is left of __all__ needs torch, which takes seconds to import.
+    if name in __all__:
+        return getattr(import_module("shem.training" if name == "train" else "shem.model"), name)
+    raise AttributeError(f"module 'shem' has no attribute {name!r}")

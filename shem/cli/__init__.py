@@ -1,0 +1,32 @@
+"""The `shem` command: arguments and printing only. Each command imports its work when it runs."""
+
+import logging
+import sys
+
+import typer
+
+from shem.cli import extract
+from shem.cli.output import printable
+from shem.errors import ShemError
+
+app = typer.Typer(
+    help="Learn how events follow one another.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(extract.extract)
+
+
+@app.callback()
+def _show_warnings() -> None:
+    logger = logging.getLogger("shem")
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO)
+
+
+def main() -> None:
+    try:
+        app(prog_name="shem")
+    except (ShemError, OSError) as error:
+        sys.exit(f"shem: {printable(str(error))}")

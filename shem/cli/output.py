@@ -1,0 +1,43 @@
+"""Results to standard output, progress to standard error."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of a table.")]
+
+results = Console(markup=False, emoji=False, highlight=False)
+progress = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def printable(text: str) -> str:
+    """Users' text without the control codes that a terminal would act on."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
+def print_json(content: object) -> None:
+    print(json.dumps(content))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> None:
+    table = Table(box=None, pad_edge=False, show_header=any(header))
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    if title:
+        results.print(printable(title), style="bold", soft_wrap=True)
+    results.print(table)
+
+
+def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(summary)
+        return
+    shown = {name: round(value, 2) if isinstance(value, float) else value for name, value in summary.items()}
+    rows = [(name.replace("_", " "), v if isinstance(v, str) else f"{v:,}") for name, v in shown.items()]
+    print_table(["", ""], rows)

@@ -1,0 +1,1 @@
+"""Documents in, corpora of events stored, and chains served for training."""

@@ -1,0 +1,117 @@
+"""Reads the documents in users' files: plain text, or JSON Lines of texts or ready-made events."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from shem.errors import ShemError
+from shem.events import Event, normalise
+from shem.files import COMPRESSED_SUFFIXES, STANDARD_INPUT, StrPath, at_line, describe, numbered_lines
+
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_UNREAD_SUFFIXES = {".csv", ".tsv", ".parquet", ".xml", ".html", ".pdf", ".docx", ".xlsx", ".zip", ".tar"}
+_SPLIT_NAMES = {"train": "train", "training": "train", "test": "test"} | dict.fromkeys(
+    ["dev", "val", "valid", "validation"], "validation"
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    """One input record: a text, ready-made events, or the reason that it could not be read."""
+
+    id: str | int
+    text: str | None = None
+    events: list[Event] = field(default_factory=list)
+    error: str | None = None
+    split: str | None = None
+
+
+def _from_record(line: str, default_id: str, path: StrPath, number: int) -> Document:
+    document = Document(default_id)
+    try:
+        with at_line(path, number):
+            record = _parse_object(line)
+            if record.get("id") is not None:
+                given = record["id"]
+                document = Document(given if isinstance(given, int) else _encodable(str(given)))
+            if isinstance(record.get("events"), list):
+                _encodable(json.dumps(record["events"], ensure_ascii=False))
+                return replace(document, events=[normalise(Event.from_dict(e)) for e in record["events"]])
+            if isinstance(record.get("text"), str):
+                return replace(document, text=record["text"])
+            raise ShemError(f'a row needs a "text" string or an "events" list; it has {list(record)}.')
+    except ShemError as error:
+        return replace(document, error=str(error))
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half a character, which nothing can store."""
+    return text.encode().decode()
+
+
+def _parse_object(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ShemError(f"not one JSON object on a line ({error.msg}, column {error.colno}).") from error
+    if not isinstance(record, dict):
+        raise ShemError('expected a JSON object such as {"id": 1, "text": "..."} on each line.')
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _read_file(path: Path, name: str) -> Iterator[Document]:
+    suffixes = [suffix.lower() for suffix in path.suffixes if suffix not in COMPRESSED_SUFFIXES]
+    suffix = suffixes[-1] if suffixes else ""
+    if suffix in _UNREAD_SUFFIXES:
+        raise ShemError(f"{path}: shem reads plain text and JSON Lines, not {suffix} files.")
+    lines = numbered_lines(path)
+    opening = []
+    for number, line in lines:
+        opening.append((number, line))
+        if line.strip():
+            break
+    if suffix in _JSON_SUFFIXES or (opening and re.match(r'\s*\{\s*"', opening[-1][1])):
+        for number, line in chain(opening, lines):
+            if line.strip():
+                yield _from_record(line, f"{name}:{number}", path, number)
+    else:
+        yield Document(name, text="\n".join(line for _, line in chain(opening, lines)))
+
+
+def _files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, str]]:
+    """Each file with a name that is the same on every machine."""
+    for path in map(Path, inputs):
+        if path.is_dir():
+            for inside in sorted(path.rglob("*")):
+                relative = inside.relative_to(path)
+                if inside.is_file() and not any(part.startswith(".") for part in relative.parts):
+                    yield inside, relative.as_posix()
+        elif path.exists() or str(path) == STANDARD_INPUT:
+            yield path, describe(path.name)
+        else:
+            raise ShemError(f"There is no file or folder {path}.")
+
+
+def _named_split(path: Path) -> str | None:
+    words = [*re.split(r"[^a-z]+", path.name.lower()), path.parent.name.lower()]
+    return next((_SPLIT_NAMES[word] for word in words if word in _SPLIT_NAMES), None)
+
+
+def read_documents(inputs: Sequence[StrPath]) -> Iterator[Document]:
+    """The documents in files, folders or standard input ("-"), in order.
+
+    If every file is named after a split, and one of them is `train`, the documents keep those splits.
+    """
+    files = list(_files(inputs))
+    splits = {_named_split(path) for path, _ in files}
+    keep_splits = "train" in splits and len(splits) > 1 and None not in splits
+    for path, name in files:
+        split = _named_split(path) if keep_splits else None
+        try:
+            yield from (replace(document, split=split) for document in _read_file(path, name))
+        except ShemError as error:
+            yield Document(name, error=str(error))

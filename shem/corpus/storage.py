@@ -1,0 +1,122 @@
+"""The corpus on disk: a folder of Parquet shards for each split, and a manifest."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shem.errors import ShemError, unknown_name
+from shem.events import SLOTS, Event
+from shem.files import StrPath, read_manifest, write_json
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SPLITS = ("train", "validation", "test")
+
+_EVENT = pa.struct(
+    [
+        *((name, pa.string()) for name in (*SLOTS, "frame")),
+        ("negated", pa.bool_()),
+        ("span", pa.list_(pa.int32())),
+        ("sentence", pa.int32()),
+    ]
+)
+SCHEMA = pa.schema([("id", pa.string()), ("events", pa.list_(_EVENT))])
+
+
+def split_of(document_id: str) -> str:
+    """90/5/5 by a hash of the id, so the same on every machine."""
+    bucket = int.from_bytes(hashlib.sha256(document_id.encode()).digest()[:8]) % 20
+    return {0: "test", 1: "validation"}.get(bucket, "train")
+
+
+def to_table(ids: Sequence[str], chains: Sequence[Sequence[Event]]) -> pa.Table:
+    return pa.table([list(ids), [[event.to_dict() for event in chain] for chain in chains]], schema=SCHEMA)
+
+
+class CorpusWriter:
+    """Fills an empty folder, one shard at a time. No shard is ever empty."""
+
+    def __init__(self, folder: Path, events_per_shard: int = 250_000) -> None:
+        self._folder = folder
+        self._events_per_shard = events_per_shard
+        self._waiting: dict[str, list[pa.Table]] = {split: [] for split in SPLITS}
+        self._shards: dict[str, list[dict[str, Any]]] = {split: [] for split in SPLITS}
+
+    def add(self, split: str, documents: pa.Table) -> None:
+        if len(documents):
+            self._waiting[split].append(documents)
+        if sum(map(_count_events, self._waiting[split])) >= self._events_per_shard:
+            self._write_shard(split)
+
+    def _write_shard(self, split: str) -> None:
+        table = pa.concat_tables(self._waiting[split])
+        self._waiting[split] = []
+        name = f"{split}/part-{len(self._shards[split]):05}.parquet"
+        (self._folder / split).mkdir(parents=True, exist_ok=True)
+        with (self._folder / name).open("wb") as shard:
+            pq.write_table(table, shard, compression="zstd", compression_level=9)
+        self._shards[split].append(
+            {
+                "file": name,
+                "documents": len(table),
+                "events": _count_events(table),
+                "sha256": hashlib.sha256((self._folder / name).read_bytes()).hexdigest(),
+            }
+        )
+
+    def finish(self, **details: object) -> None:
+        for split in SPLITS:
+            if self._waiting[split]:
+                self._write_shard(split)
+        header = {"format": "shem-corpus", "format_version": FORMAT_VERSION}
+        write_json(self._folder / MANIFEST, header | details | {"splits": self._shards})
+
+
+def _count_events(documents: pa.Table) -> int:
+    return sum(len(chunk.flatten()) for chunk in documents["events"].chunks)
+
+
+class Corpus:
+    """A stored corpus, opened for reading."""
+
+    def __init__(self, folder: StrPath) -> None:
+        self.folder = Path(folder)
+        manifest = read_manifest(self.folder / MANIFEST, "corpus", FORMAT_VERSION)
+        try:
+            self._shards = {
+                split: {shard["file"]: shard["sha256"] for shard in manifest["splits"][split]}
+                for split in SPLITS
+            }
+        except (KeyError, TypeError) as error:
+            raise ShemError(f"{self.folder / MANIFEST} is damaged: its list of shards is wrong.") from error
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever any event does."""
+        return hashlib.sha256(json.dumps(self._shards).encode()).hexdigest()[:24]
+
+    def tables(self, split: str) -> Iterator[pa.Table]:
+        """The shards of a split, each checked against the manifest."""
+        if split not in SPLITS:
+            raise ShemError(unknown_name("split", split, SPLITS))
+        for name, checksum in self._shards[split].items():
+            path = self.folder / name
+            if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != checksum:
+                raise ShemError(f"{path} is missing, damaged or edited. Extract the corpus again.")
+            yield pq.read_table(pa.BufferReader(content))
+
+    def documents(self, split: str) -> Iterator[tuple[str, list[Event]]]:
+        """Each document's id and events."""
+        for table in self.tables(split):
+            for rows in table.to_batches(max_chunksize=256):
+                for row in rows.to_pylist():
+                    yield row["id"], [_stored_event(record) for record in row["events"]]
+
+
+def _stored_event(record: dict[str, Any]) -> Event:
+    return Event(**record | {"span": record["span"] and tuple(record["span"])})

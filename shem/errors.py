@@ -1,0 +1,16 @@
+"""The error that shem raises for anything a user can put right."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ShemError(ValueError):
+    """Bad input, a bad setting or a missing requirement. The message says what to do."""
+
+
+def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
+    """A message for a misspelt name that offers the nearest right one."""
+    choices = list(choices)
+    nearest = get_close_matches(name, choices, n=1)
+    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
+    return f"Unknown {kind} {name!r}. {advice}"

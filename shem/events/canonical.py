@@ -1,0 +1,141 @@
+"""One canonical form for the many ways of writing an event, found without a parser."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from functools import lru_cache
+
+import frames
+from shem.errors import ShemError
+from shem.events.event import BLANK, Event
+from shem.events.verbs import is_participle, lemmatise
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+PARTICLES = _words("ahead apart aside away back down forth forward off out together up")
+PREPOSITIONS = _words(
+    "about above across after against along alongside amid among around as at before behind below beneath "
+    "beside between beyond by despite during following for from in inside into like near of on onto outside "
+    "over past per since through throughout to toward towards under until upon via with within without"
+)
+# With an object these are still one verb, where "depend on" is a verb and a preposition.
+_PHRASAL_VERBS = frozenset(
+    f"{verb} {particle}"
+    for particle, verbs in {
+        "about": "bring",
+        "in": "bring hand",
+        "on": "carry take try",
+        "over": "hand take",
+    }.items()
+    for verb in verbs.split()
+)
+_NEGATIONS = _words("not never")
+_BE = _words("be am is are was were been being")
+_AUXILIARIES = _BE | _words(
+    "have has had having do does did will would shall should can could may might must to"
+)
+# "Prices rose by half" and "she travelled by train" are not passives.
+_INTRANSITIVE = _words("arrive come die escape fall go graduate lie rise sail stand travel walk")
+_ABSENT = _words("_null_ __null__ <null> __noframe__")
+_OBJECT_CASE = {"i": "me", "he": "him", "she": "her", "we": "us", "they": "them", "it": "it", "you": "you"}
+_SUBJECT_CASE = {accusative: nominative for nominative, accusative in _OBJECT_CASE.items()}
+_ACRONYMS = {"US", "IT"}
+_ARTICLE = re.compile(r"^(?:(?:the|an?) )+", re.IGNORECASE)
+_CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
+_CONTRACTION = re.compile("|".join(_CONTRACTIONS))
+
+
+@lru_cache(maxsize=100_000)
+def _tidy(text: str | None) -> str | None:
+    """Plain spacing and quotes, or None for the usual ways of writing an empty slot."""
+    if text is None or text.strip().lower() in _ABSENT:
+        return None
+    text = unicodedata.normalize("NFKC", text).replace("_", " ").replace("’", "'")
+    return " ".join(text.split()) or None
+
+
+def word_key(word: str) -> str:
+    """What a canonical word has in common with its equivalents: "Him" and "he" share a key."""
+    key = word.lower()
+    return _SUBJECT_CASE.get(key, key)
+
+
+def _participant(text: str | None, *, is_subject: bool) -> str | None:
+    if text is None:
+        return None
+    text = _ARTICLE.sub("", text)
+    key = word_key(text)
+    if key not in _OBJECT_CASE or text in _ACRONYMS:
+        return text
+    if is_subject:
+        return "I" if key == "i" else key
+    return _OBJECT_CASE[key]
+
+
+@lru_cache(maxsize=100_000)
+def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
+    """The verb and what follows it, whether it is negated, and whether "be" comes before it."""
+    words = _CONTRACTION.sub(lambda found: _CONTRACTIONS[found.group()], text.lower()).split()
+    kept = [word for word in words if word not in _NEGATIONS] or words
+    negated, after_be = len(kept) < len(words), False
+    while len(kept) > 1 and kept[0] in _AUXILIARIES and kept[1] not in PARTICLES | PREPOSITIONS:
+        after_be = kept.pop(0) in _BE
+    return tuple(kept), negated, after_be
+
+
+def _place_preposition(verb: list[str], modifier: str | None, has_object: bool) -> tuple[str, str | None]:
+    """Give particles to the verb and prepositions to the modifier, wherever they were written."""
+    head, *tail = verb + (modifier or "").split()
+    kept = len(verb) - 1
+    if has_object and (modifier is None or modifier == verb[-1]):
+        tail = verb[1:]
+        while kept and (tail[kept - 1] in PREPOSITIONS or tail[kept - 1 :] == ["because", "of"]):
+            kept -= 1
+    while kept < len(tail) and (
+        tail[kept] in PARTICLES or (kept == 0 and f"{head} {tail[0]}" in _PHRASAL_VERBS)
+    ):
+        kept += 1
+    return " ".join([head, *tail[:kept]]), " ".join(tail[kept:]) or None
+
+
+def normalise(event: Event) -> Event:
+    """The canonical form: a lemma with its particle, the doer as subject, the preposition as modifier.
+
+    Participants lose their articles but keep their case and number.
+    """
+    if not isinstance(event, Event):
+        raise ShemError(f"Expected an Event, but got {event!r}. shem.extract(text) turns text into events.")
+    written = _tidy(event.verb)
+    if written is None:
+        raise ShemError(f"An event needs a verb, but got {event.verb!r}.")
+    (head, *tail), negated, after_be = _split_verb(written)
+    subject, target, modifier = _tidy(event.subject), _tidy(event.object), _tidy(event.modifier)
+    frame = _tidy(event.frame) and event.frame
+    frame = frame and (frames.find(frame) or frame.strip())
+
+    # "found" is the past of find, unless its frame says that something was founded.
+    evoked = frames.frames_of(head) + frames.frames_of(" ".join([head, *tail]))
+    is_lemma = head == BLANK or (not after_be and frame in evoked)
+    lemma = head if is_lemma else lemmatise(head)
+    verb, modifier = _place_preposition([lemma, *tail], modifier and modifier.lower(), target is not None)
+
+    if is_participle(head) and lemma not in _INTRANSITIVE:
+        has_agent = modifier == "by" and target is not None and not target[0].isdigit()
+        if has_agent and (after_be or head != lemma):
+            subject, target, modifier = target, subject, None
+        elif after_be and subject is not None:
+            subject, target, modifier = None, subject, None
+            verb, _ = _place_preposition(verb.split(), None, has_object=True)
+
+    return replace(
+        event,
+        verb=verb,
+        subject=_participant(subject, is_subject=True),
+        object=_participant(target, is_subject=False),
+        modifier=modifier,
+        frame=frame,
+        negated=bool(event.negated) or negated,
+    )

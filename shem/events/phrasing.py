@@ -1,0 +1,31 @@
+"""Events as phrases for people to read."""
+
+from shem.events.canonical import normalise, word_key
+from shem.events.event import BLANK, Event
+from shem.events.verbs import participle, past
+
+_PLURAL_WORDS = {"we", "you", "they", "these", "those", "people", "men", "women", "children", "police"}
+
+
+def _was(subject: str) -> str:
+    key = word_key(subject)
+    plural = key in _PLURAL_WORDS or (subject.islower() and key.endswith("s") and key[-2:-1] not in "siu")
+    return "were" if plural else "was"
+
+
+def phrase(event: Event) -> str:
+    """The event in the past tense: "doctors treated Bill", or with no doer "Bill was treated"."""
+    event = normalise(event)
+    lemma, *particles = event.verb.split()
+    subject, rest = event.subject, [event.modifier, event.object]
+    negation = "not" if event.negated else None
+    if lemma == BLANK:
+        verb = [negation, lemma]
+    elif subject is None and event.object is not None and event.modifier is None:
+        subject, rest = normalise(Event(lemma, subject=event.object)).subject, []
+        verb = [_was(event.object), negation, participle(lemma)]
+    elif lemma == "be":
+        verb = [_was(subject or "it"), negation]
+    else:
+        verb = ["did not", lemma] if event.negated else [past(lemma)]
+    return " ".join(word for word in [subject, *verb, *particles, *rest] if word)
