@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shem.cli import extract
+from shem.cli import evaluate, extract, fill, train
 from shem.cli.output import printable
 from shem.errors import ShemError
 
@@ -14,8 +14,10 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
-app.command()(extract.extract)
+for command in extract.extract, train.train, evaluate.evaluate, fill.fill:
+    app.command()(command)
 
 
 @app.callback()

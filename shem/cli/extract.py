@@ -32,9 +32,10 @@ def extract(
 
 def _stream(inputs: list[Path], workers: int | None) -> None:
     from shem.corpus.building import extract_documents
+    from shem.corpus.documents import read_documents
 
     failed = False
-    for document in extract_documents(inputs, workers):
+    for document in extract_documents(read_documents(inputs), workers):
         row = {"id": document.id, "events": [event.to_dict() for event in document.events]}
         if document.error:
             failed = True

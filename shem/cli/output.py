@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of a table.")]
+ModelOption = Annotated[str | None, typer.Option("--model", "-m", help="A model's folder, or its hub id.")]
 
 results = Console(markup=False, emoji=False, highlight=False)
 progress = Console(stderr=True, markup=False, emoji=False, highlight=False)

@@ -79,7 +79,9 @@ def _in_order(
     work: Callable[[list[Document]], Result], documents: Iterable[Document], workers: int | None
 ) -> Iterator[Result]:
     """Map over tasks with only a few in flight, so that memory does not grow with the input."""
-    workers = workers or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+    workers = workers or (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    )
     tasks = _tasks(documents)
     opening = list(islice(tasks, 3))
     # Starting processes takes longer than a small input does.
@@ -95,9 +97,9 @@ def _in_order(
         yield from (future.result() for future in running)
 
 
-def extract_documents(inputs: Sequence[StrPath], workers: int | None = None) -> Iterator[Document]:
-    """Every input document with its events, in order."""
-    return chain.from_iterable(_in_order(_extract_task, read_documents(inputs), workers))
+def extract_documents(documents: Iterable[Document], workers: int | None = None) -> Iterator[Document]:
+    """Every document with its events, in order."""
+    return chain.from_iterable(_in_order(_extract_task, documents, workers))
 
 
 def build_corpus(

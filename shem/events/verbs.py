@@ -77,7 +77,9 @@ def _guessed_lemma(word: str) -> str:
             return stem[:-1]
         if stem.endswith("i"):
             return stem[:-1] + "y"
-        return stem + "e" * bool(re.search(r"([^aeiou](a[mt]|i[sz]|ur|[aiou][dk]|yp)|[cuv]|[^n]g|[bdgkpt]l|ier)$", stem))
+        return stem + "e" * bool(
+            re.search(r"([^aeiou](a[mt]|i[sz]|ur|[aiou][dk]|yp)|[cuv]|[^n]g|[bdgkpt]l|ier)$", stem)
+        )
     return re.sub(r"(?<=\w{3})(?<![isu])s$", "", word)
 
 

@@ -12,8 +12,8 @@ from shem.extraction.parser import load_parser
 
 # A paragraph runs on over a line break that falls inside a sentence, as in hard-wrapped text.
 _PARAGRAPH = re.compile(r"\S(?:[^\r\n]+|(?<![.!?:\"”\r\n])\r?\n(?=[ \t]*\S))*")
-# Leftovers such as "(; )" from removed templates, and citation marks, derail the parser.
-_DEBRIS = re.compile(r"\([\s;,:]*\)|\[\d+\]|[\s\0\ud800-\udfff]")
+# Leftovers such as "(; )" from removed templates, citation marks and gap marks derail the parser.
+_DEBRIS = re.compile(r"\([\s;,:]*\)|\[(\d+|\?)\]|[\s\0\ud800-\udfff]")
 _MAX_PASSAGE = 5000
 _PASSAGES_PER_BATCH = 64
 

@@ -1,0 +1,90 @@
+"""Chains as tensors. Training and inference both come through `Batcher.from_numbers`."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from torch import Tensor
+
+from shem.corpus.cache import NO_FRAME
+from shem.corpus.vocabulary import ABSENT, LIST_OF_SLOT, OTHER, Vocabulary
+from shem.events import BLANK, SLOTS, Chain, word_key
+
+BLANK_WORD = 1
+"""A batch numbers its own words: `ABSENT`, this, and then each distinct word."""
+
+
+class Spelling(NamedTuple):
+    """Some words' subwords, end to end: word w has `lengths[w]` of `subwords`."""
+
+    subwords: Tensor
+    lengths: Tensor
+
+
+class Batch(NamedTuple):
+    """B chains, padded at the end to T events."""
+
+    words: Tensor  # [B, T, 4], numbered within this batch: equal numbers are the same word
+    classes: Tensor  # [B, T, 4], numbered within each slot's word list
+    negated: Tensor  # [B, T]
+    mask: Tensor  # [B, T], false at padding
+    frames: Tensor  # [B, T], the observed frames, or NO_FRAME
+    spelling: Spelling
+
+    def to(self, device: torch.device) -> "Batch":
+        *tensors, spelling = self
+        moved = [tensor.to(device) for tensor in tensors]
+        return self._make([*moved, Spelling(*(part.to(device) for part in spelling))])
+
+
+class Batcher:
+    """Numbers events with one vocabulary."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        subwords = {subword: number for number, subword in enumerate(vocabulary.subwords)}
+        self._tokenizer = Tokenizer(models.WordPiece(subwords, unk_token="[UNK]"))
+        self._tokenizer.normalizer = normalizers.BertNormalizer()
+        self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        self._classes = [
+            {word_key(word): number for number, word in enumerate(words) if number > OTHER}
+            for words in vocabulary.words
+        ]
+        self._subwords = lru_cache(maxsize=100_000)(lambda key: self._tokenizer.encode(key).ids)
+
+    def spell(self, words: Sequence[str]) -> Spelling:
+        subwords = [self._subwords(word_key(word)) for word in words]
+        flat = np.fromiter(chain.from_iterable(subwords), np.int64)
+        return Spelling(torch.from_numpy(flat), torch.from_numpy(np.fromiter(map(len, subwords), np.int64)))
+
+    def from_numbers(
+        self,
+        spellings: Sequence[str | None],
+        words: np.ndarray,
+        negated: np.ndarray,
+        mask: np.ndarray,
+        frames: np.ndarray,
+    ) -> Batch:
+        """`words` [B, T, 4] points into `spellings`; the other arrays are [B, T]."""
+        numbers = {"": ABSENT, BLANK: BLANK_WORD}
+        renumbered = np.array([numbers.setdefault(word_key(word or ""), len(numbers)) for word in spellings])
+        words = np.where(mask[..., None], renumbered[words], ABSENT)
+        classes = np.array([[known.get(key, OTHER) for key in numbers] for known in self._classes])
+        classes[:, ABSENT] = ABSENT
+        arrays = words, classes[LIST_OF_SLOT, words], negated & mask, mask, np.where(mask, frames, NO_FRAME)
+        return Batch._make([*map(torch.from_numpy, arrays), self.spell(["", "", *list(numbers)[2:]])])
+
+    def from_chains(self, chains: Sequence[Chain]) -> Batch:
+        """Canonical events, with their frames hidden."""
+        lengths = np.array([len(events) for events in chains])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        events = list(chain.from_iterable(chains))
+        numbers: dict[str | None, int] = {None: 0}
+        words = np.zeros((*mask.shape, len(SLOTS)), np.int64)
+        words[mask] = [[numbers.setdefault(getattr(e, slot), len(numbers)) for slot in SLOTS] for e in events]
+        negated = np.zeros_like(mask)
+        negated[mask] = [event.negated for event in events]
+        return self.from_numbers(list(numbers), words, negated, mask, np.full(mask.shape, NO_FRAME))

@@ -1,0 +1,84 @@
+"""A corpus as memory-mapped integer arrays, built once for each fingerprint."""
+
+import json
+import os
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from shem.corpus.storage import Corpus
+from shem.events import SLOTS
+from shem.files import staged
+
+NO_FRAME = -1
+EVENT_RECORD = np.dtype([("words", "<i4", len(SLOTS)), ("frame", "<i4"), ("negated", "?")])
+_LAYOUT_VERSION = 1
+# The test split stays out, so that nothing in training can read it.
+_CACHED_SPLITS = ("train", "validation")
+
+
+class CorpusCache:
+    """Events as numbers.
+
+    `spellings[n]` is the text of word n (None for an absent slot), `counts[n]` is how often it fills
+    each slot in the training split, and `frames[n]` is the name of frame n.
+    """
+
+    def __init__(self, corpus: Corpus) -> None:
+        root = Path(os.environ.get("SHEM_CACHE") or user_cache_path("shem"))
+        self._folder = root / f"{corpus.fingerprint}-{_LAYOUT_VERSION}"
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder.with_suffix(".lock")):
+            if not self._folder.exists():
+                with staged(self._folder) as draft:
+                    _build(corpus, draft)
+        words = pa.ipc.open_file(pa.memory_map(str(self._folder / "spellings.arrow")))
+        self.spellings: pa.Array = words.get_batch(0)["spelling"]
+        self.counts: np.ndarray = np.load(self._folder / "counts.npy", mmap_mode="r")
+        self.frames: list[str] = json.loads((self._folder / "frames.json").read_bytes())
+
+    def split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A split's `EVENT_RECORD`s, and the offsets at which its documents start and the last ends."""
+        offsets = np.load(self._folder / f"{name}.offsets.npy", mmap_mode="r")
+        if not offsets[-1]:
+            return np.empty(0, EVENT_RECORD), offsets
+        return np.memmap(self._folder / f"{name}.events", EVENT_RECORD, mode="r"), offsets
+
+
+def _number(column: pa.Array, numbers: defaultdict[str | None, int]) -> np.ndarray:
+    encoded = pc.dictionary_encode(column, null_encoding="encode")
+    return np.array([numbers[value] for value in encoded.dictionary.to_pylist()], int)[encoded.indices]
+
+
+def _build(corpus: Corpus, folder: Path) -> None:
+    folder.mkdir()
+    words: defaultdict[str | None, int] = defaultdict(count().__next__)
+    frames: defaultdict[str | None, int] = defaultdict(count().__next__, {None: NO_FRAME})
+    counts = np.zeros((0, len(SLOTS)), np.int64)
+    for split in _CACHED_SPLITS:
+        lengths = [np.zeros(1, np.int64)]
+        with (folder / f"{split}.events").open("wb") as file:
+            for table in corpus.tables(split):
+                documents = table["events"].combine_chunks()
+                events = documents.flatten()
+                records = np.empty(len(events), EVENT_RECORD)
+                records["words"] = np.stack([_number(events.field(slot), words) for slot in SLOTS], axis=1)
+                records["frame"] = _number(events.field("frame"), frames)
+                records["negated"] = events.field("negated").to_numpy(zero_copy_only=False)
+                file.write(records.tobytes())
+                lengths.append(documents.value_lengths().to_numpy())
+                counts = np.pad(counts, ((0, len(words) - len(counts)), (0, 0)))
+                if split == "train":
+                    np.add.at(counts, (records["words"], np.arange(len(SLOTS))), 1)
+        np.save(folder / f"{split}.offsets.npy", np.concatenate(lengths).cumsum())
+    np.save(folder / "counts.npy", counts)
+    (folder / "frames.json").write_text(json.dumps([name for name in frames if name is not None]))
+    spellings = pa.record_batch({"spelling": pa.array(list(words), pa.large_string())})
+    with pa.ipc.new_file(str(folder / "spellings.arrow"), spellings.schema) as writer:
+        writer.write_batch(spellings)

@@ -1,0 +1,7 @@
+"""The front door: load a model, then fill, rank, embed."""
+
+from shem.model.filling import Candidate
+from shem.model.loading import load
+from shem.model.model import ChainFrames, Model
+
+__all__ = ["Candidate", "ChainFrames", "Model", "load"]

@@ -1,0 +1,37 @@
+"""`shem.load`."""
+
+import re
+from pathlib import Path
+
+import torch
+
+from shem.errors import ShemError
+from shem.files import StrPath
+from shem.model import storage
+from shem.model.model import Model
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors"]))
+    except (OSError, ValueError, HfHubHTTPError) as error:
+        raise ShemError(
+            f"{name} is not a folder here, and the Hugging Face hub did not supply it."
+        ) from error
+
+
+def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> Model:
+    """Open a model from its folder, or by its id on the Hugging Face hub ("owner/name")."""
+    if source is None:
+        raise ShemError("Name a model's folder. To make one, run: shem train CORPUS -o MODEL")
+    folder = Path(source)
+    looks_like_id = isinstance(source, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", source)
+    if looks_like_id and not folder.parent.exists():
+        folder = _download(str(source))
+    elif not folder.exists():
+        raise ShemError(f"There is no model folder {folder}.")
+    network, vocabulary, training = storage.read(folder)
+    return Model(network.to(device), vocabulary, training)

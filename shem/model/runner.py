@@ -1,0 +1,77 @@
+"""Runs a trained network over chains of any lengths."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from shem.corpus.batches import Batcher
+from shem.corpus.vocabulary import Vocabulary
+from shem.events import Chain
+from shem.nn.encoders import Context, Events
+from shem.nn.layers import select
+from shem.nn.likelihood import Likelihood
+from shem.nn.network import Network
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+EVENTS_PER_BATCH = 1024
+
+
+def _groups(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Positions of items of like size, as many as fit the budget once padded."""
+    group: list[int] = []
+    for position in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if group and (len(group) + 1) * sizes[position] > budget:
+            yield group
+            group = []
+        group.append(position)
+    if group:
+        yield group
+
+
+def in_batches(
+    work: Callable[[list[Item]], Iterable[Result]],
+    items: Sequence[Item],
+    size: Callable[[Item], int],
+    budget: int = EVENTS_PER_BATCH,
+) -> list[Result]:
+    """`work` takes a few items and gives a result for each. The results come back in the items' order."""
+    results: dict[int, Result] = {}
+    with torch.inference_mode():
+        for group in _groups([size(item) for item in items], budget):
+            results.update(zip(group, work([items[position] for position in group]), strict=True))
+    return [results[position] for position in range(len(items))]
+
+
+class Runner:
+    """The network with its vocabulary. Chains given to it must be canonical already."""
+
+    def __init__(self, network: Network, vocabulary: Vocabulary) -> None:
+        self.network = network.eval().requires_grad_(False)
+        self.vocabulary = vocabulary
+        self.reach = network.architecture.reach
+        self.device = network.words.codes.device
+        self._batcher = Batcher(vocabulary)
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return Likelihood(self.network)
+
+    def read(self, chains: Sequence[Chain]) -> Events:
+        return self.network.read(self._batcher.from_chains(chains).to(self.device))
+
+    def read_in_context(self, chains: Sequence[Chain]) -> tuple[Events, Context]:
+        events = self.read(chains)
+        return events, self.network.context_encoder(events)
+
+    def log_probabilities(self, events: Events, context: Context, wanted: Tensor) -> Tensor:
+        """log p(event | earlier events) [B, T] where `wanted`, and zero elsewhere."""
+        earlier = context.hide_right()
+        results = torch.zeros(wanted.shape, device=self.device)
+        for places in wanted.nonzero().split(EVENTS_PER_BATCH):
+            index = places.unbind(1)
+            results[index] = self.likelihood(select(events, index), select(earlier, index))
+        return results

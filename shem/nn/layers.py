@@ -1,0 +1,49 @@
+"""Small parts that the rest are made of."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+IMPOSSIBLE = -1e4
+"""A masked logit. Being finite, it leaves a row that is all masked without NaNs."""
+
+Tensors = TypeVar("Tensors", bound=tuple[Tensor, ...])
+
+
+def select(tensors: Tensors, index: Any) -> Tensors:
+    """Index every field of a named tuple alike."""
+    return type(tensors)(*(tensor[index] for tensor in tensors))
+
+
+def pick(values: Tensor, index: Tensor) -> Tensor:
+    """One entry from each row: [..., N] and [...] give [...]."""
+    return values.gather(-1, index[..., None]).squeeze(-1)
+
+
+def neighbours(values: Tensor, offsets: Sequence[int]) -> Tensor:
+    """[B, T, ...] to [B, T, len(offsets), ...]: the values at those distances, zero past the ends."""
+    length = values.shape[1]
+    places = torch.arange(length, device=values.device)[:, None] + torch.tensor(offsets, device=values.device)
+    places = places.where((places >= 0) & (places < length), length)
+    padded = torch.cat([values, torch.zeros_like(values[:, :1])], dim=1)
+    return padded.index_select(1, places.flatten()).unflatten(1, places.shape)
+
+
+def head(width: int, outputs: int, hidden: int | None = None) -> nn.Sequential:
+    hidden = hidden or width
+    return nn.Sequential(nn.LayerNorm(width), nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+
+
+class FeedForward(nn.Module):
+    """Residual blocks that keep the width."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(head(width, width, 2 * width) for _ in range(depth))
+
+    def forward(self, states: Tensor) -> Tensor:
+        for block in self.blocks:
+            states = states + block(states)
+        return states

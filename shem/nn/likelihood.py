@@ -1,0 +1,66 @@
+"""The base layer as a generative model, with full softmaxes and the frame summed out.
+
+A frame only shifts the verb's logits, so the sum over every frame is one matrix product.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from shem.corpus.vocabulary import VERB
+from shem.nn.encoders import Context, Events
+from shem.nn.network import Network
+
+# Weights this far below a row's largest add nothing, and their products would be subnormal.
+_FLOOR = -35.0
+
+
+def _weights(logits: Tensor) -> Tensor:
+    return (logits - logits.amax(-1, keepdim=True)).clamp_(min=_FLOOR).exp_()
+
+
+class Verbs(NamedTuple):
+    """For N places: p(verb v | frame f) = by_place[v] * by_frame[f, v] / totals[f]."""
+
+    log_prior: Tensor  # [N, F]
+    by_place: Tensor  # [N, V]
+    totals: Tensor  # [N, F]
+
+
+class Likelihood:
+    """Holds the output tables of a network whose weights no longer change."""
+
+    @torch.no_grad()
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.choices = network.words.choices()
+        self._by_frame = _weights(network.frames.evoke(network.frames.table) @ self.choices[VERB].vectors.T)
+
+    def verbs(self, states: Tensor, context: Context) -> Verbs:
+        query = self.network.base_decoder.query(VERB, states, context)
+        by_place = _weights(self.choices[VERB].logits(query.words))
+        return Verbs(self.network.frames.log_prior(states), by_place, by_place @ self._by_frame.T)
+
+    def of_every_verb(self, verbs: Verbs) -> Tensor:
+        """log p(verb) [N, V]."""
+        shares = verbs.log_prior - verbs.totals.log()
+        return (
+            (_weights(shares) @ self._by_frame).log() + shares.amax(-1, keepdim=True) + verbs.by_place.log()
+        )
+
+    def with_each_frame(self, verbs: Verbs, classes: Tensor) -> Tensor:
+        """log p(frame, verb) [N, K, F] for the verbs `classes` [N, K]."""
+        weights = verbs.by_place.gather(1, classes)[..., None] * self._by_frame.T[classes]
+        return weights.log() + (verbs.log_prior - verbs.totals.log())[:, None]
+
+    def joint(self, events: Events, context: Context) -> Tensor:
+        """log p(frame, event | context) [N, F] for N events, given with one leading dimension."""
+        states = self.network.gap_states(context)
+        verb = self.with_each_frame(self.verbs(states, context), events.classes[:, VERB, None])[:, 0]
+        rest = self.network.base_decoder.after_verb(states, self.choices, events, context)
+        return verb + (rest.log_probability + events.spelling[:, VERB])[:, None]
+
+    def __call__(self, events: Events, context: Context) -> Tensor:
+        """log p(event | context) [N]."""
+        return self.joint(events, context).logsumexp(-1)

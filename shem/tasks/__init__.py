@@ -1,0 +1,18 @@
+"""Benchmarks. Each scores a model beside baselines, and never shows it a frame."""
+
+from shem.tasks.cloze import evaluate_cloze
+from shem.tasks.missing import evaluate_missing
+from shem.tasks.perplexity import evaluate_perplexity
+from shem.tasks.report import Figure, Report
+from shem.tasks.sampling import Sample
+from shem.tasks.similarity import evaluate_similarity
+
+__all__ = [
+    "Figure",
+    "Report",
+    "Sample",
+    "evaluate_cloze",
+    "evaluate_missing",
+    "evaluate_perplexity",
+    "evaluate_similarity",
+]

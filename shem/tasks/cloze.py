@@ -1,0 +1,99 @@
+"""Narrative cloze: pick the true continuation."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from shem.events import Chain, phrase
+from shem.files import StrPath
+from shem.model import Model
+from shem.model.ranking import Continuation, log_likelihoods
+from shem.tasks.baselines import sentence_vectors, shared_word_scores
+from shem.tasks.cloze_items import CHAIN_LENGTH, build_items
+from shem.tasks.public_files import ClozeItem, read_cloze
+from shem.tasks.report import Report, credit, percentage
+from shem.tasks.sampling import Sample
+
+RANK = "shem rank"
+Scores = list[list[float]]
+
+
+def _by_item(scores: Sequence[float], items: Sequence[ClozeItem]) -> Scores:
+    remaining = iter(scores)
+    return [list(islice(remaining, len(item.candidates))) for item in items]
+
+
+def _rank(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:
+    return {RANK: model.rank_many([item.context for item in items], [item.candidates for item in items])}
+
+
+def _likelihood(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:
+    """Plain likelihood favours common words. Its ratio to the likelihood with no context does not."""
+    pairs = [Continuation(item.context, events) for item in items for events in item.candidates]
+    given, alone = np.array(log_likelihoods(model.runner, pairs)).T
+    return {
+        "shem likelihood ratio": _by_item((given - alone).tolist(), items),
+        "shem likelihood": _by_item(given.tolist(), items),
+    }
+
+
+def _cosine(encoder: str, items: Sequence[ClozeItem]) -> dict[str, Scores]:
+    def text(events: Chain) -> str:
+        return ". ".join(map(phrase, events))
+
+    contexts = sentence_vectors(encoder, [text(item.context) for item in items])
+    candidates = sentence_vectors(encoder, [text(events) for item in items for events in item.candidates])
+    repeated = np.repeat(contexts, [len(item.candidates) for item in items], axis=0)
+    return {f"{Path(encoder).name} cosine": _by_item((repeated * candidates).sum(1).tolist(), items)}
+
+
+def _report(name: str, data: Path, items: list[ClozeItem], model: Model, encoder: str | None) -> Report:
+    scorers: dict[str, Callable[[Sequence[ClozeItem]], dict[str, Scores]]] = {
+        "rank": partial(_rank, model),
+        "likelihood": partial(_likelihood, model),
+        **({"encoder": partial(_cosine, encoder)} if encoder else {}),
+        "shared words": lambda items: {"shared words": shared_word_scores(items)},
+    }
+    scores, seconds = {}, {}
+    for step, scorer in scorers.items():
+        started = time.perf_counter()
+        scores.update(scorer(items))
+        seconds[step] = time.perf_counter() - started
+    credits = {system: np.array([credit(row) for row in rows]) for system, rows in scores.items()}
+    credits["chance"] = np.array([1 / len(item.candidates) for item in items])
+    figures = [percentage(system, "accuracy", earned) for system, earned in credits.items()]
+    figures += [
+        percentage(system, "lead of rank", credits[RANK] - credits[system])
+        for system in scores
+        if system != RANK
+    ]
+    predictions = [
+        {
+            "id": item.id,
+            "context": [event.to_dict() for event in item.context],
+            "candidates": [[event.to_dict() for event in events] for events in item.candidates],
+            "answer": 0,
+            "scores": {system: rows[number] for system, rows in scores.items()},
+            "credit": {system: credits[system][number] for system in scores},
+        }
+        for number, item in enumerate(items)
+    ]
+    return Report(f"{name} cloze", str(data), figures, predictions, seconds=seconds)
+
+
+def evaluate_cloze(
+    model: Model, data: StrPath, sample: Sample | None = None, encoder: str | None = None
+) -> list[Report]:
+    """A report for a public file, or one for each kind of item that a corpus gives.
+
+    `encoder` names a sentence-transformers model whose cosine is scored on the same items.
+    """
+    data, sample = Path(data), sample or Sample()
+    kinds = (
+        build_items(sample.stories(data, CHAIN_LENGTH), sample) if data.is_dir() else dict([read_cloze(data)])
+    )
+    return [_report(kind, data, items, model, encoder) for kind, items in kinds.items() if items]

@@ -1,0 +1,5 @@
+"""Training with Lightning."""
+
+from shem.training.run import TrainingReport, train
+
+__all__ = ["TrainingReport", "train"]

@@ -1,0 +1,77 @@
+"""The Lightning data module."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningDataModule
+
+from shem.corpus.batches import Batch
+from shem.corpus.cache import CorpusCache
+from shem.corpus.storage import Corpus
+from shem.corpus.vocabulary import build_vocabulary
+from shem.corpus.windows import Windows
+from shem.errors import ShemError
+from shem.training.settings import Settings
+
+_MIN_CHAINS = 10
+_VALIDATION_CHAINS = 3000
+_HELD_OUT_SHARE = 0.05
+
+
+class _Batches:
+    """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
+
+    def __init__(self, data: "ChainData") -> None:
+        self._data = data
+
+    def __iter__(self) -> Iterator[Batch]:
+        trainer = self._data.trainer
+        return map(self._data.training.batch, count(trainer.global_step if trainer else 0))
+
+
+class ChainData(LightningDataModule):
+    def __init__(self, corpus: Corpus, settings: Settings, subwords: list[str]) -> None:
+        super().__init__()
+        cache = CorpusCache(corpus)
+        sizes = settings.network.verbs, settings.network.participants, settings.network.modifiers
+        self.vocabulary = build_vocabulary(cache, sizes, settings.relation, subwords)
+        self._validation_steps = -(-_VALIDATION_CHAINS // settings.batch_size)
+
+        def windows(events: np.ndarray, offsets: np.ndarray) -> Windows:
+            return Windows(
+                cache,
+                self.vocabulary,
+                events,
+                offsets,
+                length=settings.chain_length,
+                batch_size=settings.batch_size,
+                observe=settings.observe,
+                seed=settings.seed,
+            )
+
+        events, offsets = cache.split("train")
+        self.training, self.validation = windows(events, offsets), windows(*cache.split("validation"))
+        if not self.validation.chains:
+            usable = np.flatnonzero(np.diff(offsets) > 1)
+            cut = usable[int(len(usable) * (1 - _HELD_OUT_SHARE))] if len(usable) else 0
+            self.training, self.validation = (
+                windows(events, offsets[: cut + 1]),
+                windows(events, offsets[cut:]),
+            )
+        if self.training.chains < _MIN_CHAINS:
+            raise ShemError(
+                f"{corpus.folder} is too small to train on: it gives {self.training.chains} training chains "
+                f"of two events or more, and {_MIN_CHAINS} are needed. Extract more documents."
+            )
+
+    def train_dataloader(self) -> _Batches:
+        return _Batches(self)
+
+    def val_dataloader(self) -> torch.utils.data.DataLoader[Batch]:
+        steps = range(min(self.validation.steps_per_epoch, self._validation_steps))
+        return torch.utils.data.DataLoader(steps, batch_size=None, collate_fn=self.validation.batch)
+
+    def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
+        return batch.to(device)

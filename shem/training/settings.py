@@ -1,0 +1,83 @@
+"""Everything that decides what a training run learns."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import Field, ValidationError, field_validator
+
+import frames
+from shem.errors import ShemError, unknown_name
+from shem.files import StrPath, read_text
+from shem.nn.settings import Architecture, LossWeights, Section
+
+
+class Settings(Section):
+    """docs/training.md explains each."""
+
+    preset: Literal["base"] = "base"
+    observe: float = Field(0.7, ge=0, le=1)
+    relation: str = "inheritance"
+    seed: int = Field(0, ge=0, lt=2**32)
+    chain_length: int = Field(5, ge=2, le=32)
+    batch_size: int = Field(128, ge=2, le=1024)
+    learning_rate: float = Field(2e-3, gt=0, le=1)
+    weight_decay: float = Field(0.05, ge=0, le=1)
+    warmup_steps: int = Field(100, ge=1)
+    validate_every: int = Field(500, ge=1)
+    patience: int = Field(5, ge=1)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    network: Architecture = Architecture()
+    weights: LossWeights = LossWeights()
+
+    @field_validator("relation")
+    @classmethod
+    def _known_relation(cls, relation: str) -> str:
+        if relation.lower() not in frames.PROJECTIONS:
+            raise ShemError(unknown_name("relation", relation, frames.PROJECTIONS))
+        return relation.lower()
+
+
+_SECTIONS: dict[str, type[Section]] = {"network": Architecture, "weights": LossWeights}
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        values = tomllib.loads(text) if path.suffix.lower() == ".toml" else yaml.safe_load(text) or {}
+    except (tomllib.TOMLDecodeError, yaml.YAMLError) as error:
+        raise ShemError(f"{path}: {' '.join(str(error).split())}") from error
+    if not isinstance(values, dict):
+        raise ShemError(f"{path}: expected settings such as 'observe: 0.5' (YAML, JSON, or a .toml file).")
+    return values
+
+
+def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Names may be in any case, and have hyphens as the options do."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for written, value in layer.items():
+            name = str(written).strip().lower().replace("-", "_")
+            earlier = merged.get(name)
+            if isinstance(value, Mapping):
+                value = _merged(earlier if isinstance(earlier, Mapping) else {}, value)
+            merged[name] = value
+    return merged
+
+
+def resolve_settings(config: StrPath | None, overrides: Mapping[str, Any]) -> Settings:
+    """The defaults, then a settings file, then `overrides`."""
+    try:
+        return Settings(**_merged({} if config is None else _read_config(Path(config)), overrides))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        *sections, name = map(str, problem["loc"])
+        if problem["type"] == "extra_forbidden":
+            known = _SECTIONS[sections[0]] if sections else Settings
+            raise ShemError(unknown_name("setting", name, known.model_fields)) from error
+        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        raise ShemError(
+            f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason}."
+        ) from error
