@@ -31,4 +31,5 @@ def main() -> None:
     try:
         app(prog_name="shem")
     except (ShemError, OSError) as error:
-        sys.exit(f"shem: {printable(str(error))}")
+        print(f"shem: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

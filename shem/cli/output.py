@@ -39,6 +39,10 @@ def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(summary)
         return
-    shown = {name: round(value, 2) if isinstance(value, float) else value for name, value in summary.items()}
-    rows = [(name.replace("_", " "), v if isinstance(v, str) else f"{v:,}") for name, v in shown.items()]
-    print_table(["", ""], rows)
+    print_table(["", ""], [(name.replace("_", " "), _shown(value)) for name, value in summary.items()])
+
+
+def _shown(value: str | float) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value if isinstance(value, str) else f"{round(value, 2):,}"

@@ -36,9 +36,8 @@ class Batch(NamedTuple):
     spelling: Spelling
 
     def to(self, device: torch.device) -> "Batch":
-        *tensors, spelling = self
-        moved = [tensor.to(device) for tensor in tensors]
-        return self._make([*moved, Spelling(*(part.to(device) for part in spelling))])
+        spelling = Spelling(*(tensor.to(device) for tensor in self.spelling))
+        return Batch._make([*(tensor.to(device) for tensor in self[:-1]), spelling])
 
 
 class Batcher:

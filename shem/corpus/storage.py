@@ -119,4 +119,5 @@ class Corpus:
 
 
 def _stored_event(record: dict[str, Any]) -> Event:
-    return Event(**record | {"span": record["span"] and tuple(record["span"])})
+    span = record.pop("span")
+    return Event(**record, span=span and tuple(span))

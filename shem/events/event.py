@@ -51,7 +51,8 @@ class Event:
         """The inverse of `to_dict`. Only the verb is required, and keys may be in any case."""
         if not isinstance(record, Mapping):
             raise ShemError(f'An event is an object such as {{"verb": "go"}}, but got {record!r}.')
-        given = {key.strip().lower(): value for key, value in record.items() if value is not None}
+        given: dict[str, Any] = {"verb": None}
+        given |= {key.strip().lower(): value for key, value in record.items() if value is not None}
         for key in given.keys() - _FIELDS:
             raise ShemError(unknown_name("event field", key, _FIELDS))
         match given.get("span"), given.get("sentence"):
@@ -61,7 +62,7 @@ class Event:
                 pass
             case _:
                 raise ShemError("An event's span is two whole numbers, and its sentence is one.")
-        return cls(**{"verb": None, **given})
+        return cls(**given)
 
 
 _FIELDS = tuple(entry.name for entry in fields(Event))

@@ -55,7 +55,7 @@ def read(folder: Path) -> tuple[Network, Vocabulary, dict[str, Any]]:
         vocabulary = Vocabulary(**json.loads((folder / _VOCABULARY).read_bytes()))
         weights = safetensors.torch.load_file(folder / _WEIGHTS)
         subwords = Subwords(weights["words.codes"], weights["words.step"])
-        network = Network(Architecture(**config["network"]), vocabulary, subwords)
+        network = Network.seeded(Architecture(**config["network"]), vocabulary, subwords)
         network.load_state_dict(weights)
         return network, vocabulary, config["training"]
     except (OSError, SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
 from shem.corpus.batches import Batch
@@ -33,6 +34,15 @@ class Network(nn.Module):
         self.latent_contrast = LatentContrast(architecture)
         self.topic = TopicScorer(architecture)
         self.order = OrderScorer(architecture)
+
+    @classmethod
+    def seeded(
+        cls, architecture: Architecture, vocabulary: Vocabulary, subwords: Subwords, seed: int = 0
+    ) -> "Network":
+        """A new network, made without disturbing the caller's random numbers."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return cls(architecture, vocabulary, subwords)
 
     def read(self, batch: Batch, blanked: Tensor | None = None) -> Events:
         return self.event_encoder(batch, self.words, blanked)

@@ -30,7 +30,7 @@ def words_of(events: Chain) -> set[str]:
 
 
 def shared_word_scores(items: Sequence[ClozeItem]) -> list[list[float]]:
-    """The words that each candidate shares with its context, weighted by their rarity among all candidates."""
+    """The words that each candidate shares with its context, weighted by their rarity."""
     candidates = [[words_of(events) for events in item.candidates] for item in items]
     counts = Counter(word for offered in candidates for words in offered for word in words)
     total = sum(map(len, candidates))

@@ -35,7 +35,8 @@ def _likelihoods(runner: Runner, chains: list[Chain], seed: int) -> dict[str, Te
     def score(numbers: list[int]) -> Tensor:
         events, context = runner.read_in_context([chains[number] for number in numbers])
         proposal = runner.network.frame_logits(events, context).log_softmax(-1)[events.mask]
-        joint = runner.likelihood.joint(*(select(part, events.mask) for part in closed(events, context)))
+        events, context = closed(events, context)
+        joint = runner.likelihood.joint(select(events, events.mask), select(context, events.mask))
         drawn = torch.multinomial(proposal.exp(), IMPORTANCE_SAMPLES, replacement=True, generator=noise)
         bound = (joint - proposal).gather(1, drawn).logsumexp(1) - math.log(IMPORTANCE_SAMPLES)
         # The baseline is given negation for nothing.

@@ -28,7 +28,7 @@ def closed(events: Events, context: Context) -> tuple[Events, Context]:
 
 
 def infer_frames(runner: Runner, chains: Sequence[Chain], hidden: Sequence[int] | None = None) -> Tensor:
-    """The likeliest frames [N, T]. The encoder never sees a chain's `hidden` event, so the prior stands in."""
+    """The likeliest frames [N, T]. The encoder never sees a `hidden` event, so the prior stands in."""
     network = runner.network
 
     def infer(numbers: list[int]) -> Tensor:
@@ -44,7 +44,7 @@ def infer_frames(runner: Runner, chains: Sequence[Chain], hidden: Sequence[int] 
 
 
 def rebuild(runner: Runner, chains: Sequence[Chain], frames: Tensor) -> dict[str, Tensor]:
-    """Each chain's log-probability [N] from each layer, given frames [N, T] and the abstract ones they imply."""
+    """Each layer's log-probabilities [N], given frames [N, T] and the abstract frames that they imply."""
     network, choices = runner.network, runner.likelihood.choices
 
     def score(numbers: list[int]) -> Tensor:

@@ -26,7 +26,7 @@ def _cosines(rows: np.ndarray) -> np.ndarray:
 def evaluate_similarity(model: Model, data: StrPath, encoder: str | None = GENERAL_ENCODER) -> list[Report]:
     """Accuracy on a file of hard pairs, or Spearman's correlation on a file of rated pairs.
 
-    Tricks score well on the hard files, so they are shown too: counting shared words, and the object's vector.
+    Two tricks do well on the hard files, so they are shown too: shared words, and the object's vector.
     """
     items = read_similarity(Path(data))
     triples = [triple for item in items for triple in item.triples]

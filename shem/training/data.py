@@ -1,10 +1,9 @@
 """The Lightning data module."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 import numpy as np
-import torch
 from pytorch_lightning import LightningDataModule
 
 from shem.corpus.batches import Batch
@@ -29,6 +28,16 @@ class _Batches:
     def __iter__(self) -> Iterator[Batch]:
         trainer = self._data.trainer
         return map(self._data.training.batch, count(trainer.global_step if trainer else 0))
+
+
+class _Fixed:
+    """The same batches every time. Lightning would take a plain list for several loaders."""
+
+    def __init__(self, batches: Iterable[Batch]) -> None:
+        self._batches = list(batches)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return iter(self._batches)
 
 
 class ChainData(LightningDataModule):
@@ -69,9 +78,6 @@ class ChainData(LightningDataModule):
     def train_dataloader(self) -> _Batches:
         return _Batches(self)
 
-    def val_dataloader(self) -> torch.utils.data.DataLoader[Batch]:
-        steps = range(min(self.validation.steps_per_epoch, self._validation_steps))
-        return torch.utils.data.DataLoader(steps, batch_size=None, collate_fn=self.validation.batch)
-
-    def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
-        return batch.to(device)
+    def val_dataloader(self) -> _Fixed:
+        steps = min(self.validation.steps_per_epoch, self._validation_steps)
+        return _Fixed(map(self.validation.batch, range(steps)))

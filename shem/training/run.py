@@ -103,9 +103,8 @@ def _quiet_lightning() -> Iterator[None]:
 def _new_module(corpus: Corpus, settings: Settings) -> tuple[ShemModule, ChainData]:
     names, subwords = shipped_subwords()
     data = ChainData(corpus, settings, names)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(settings.seed)
-        return ShemModule(Network(settings.network, data.vocabulary, subwords), settings), data
+    network = Network.seeded(settings.network, data.vocabulary, subwords, settings.seed)
+    return ShemModule(network, settings), data
 
 
 def train(

@@ -1,7 +1,8 @@
 """Everything that decides what a training run learns."""
 
+import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,14 +41,15 @@ class Settings(Section):
         return relation.lower()
 
 
+_PARSERS: dict[str, Callable[[str], Any]] = {".json": json.loads, ".toml": tomllib.loads}
 _SECTIONS: dict[str, type[Section]] = {"network": Architecture, "weights": LossWeights}
 
 
 def _read_config(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
-        values = tomllib.loads(text) if path.suffix.lower() == ".toml" else yaml.safe_load(text) or {}
-    except (tomllib.TOMLDecodeError, yaml.YAMLError) as error:
+        values = _PARSERS.get(path.suffix.lower(), yaml.safe_load)(text) or {}
+    except (ValueError, yaml.YAMLError) as error:
         raise ShemError(f"{path}: {' '.join(str(error).split())}") from error
     if not isinstance(values, dict):
         raise ShemError(f"{path}: expected settings such as 'observe: 0.5' (YAML, JSON, or a .toml file).")

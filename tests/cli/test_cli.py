@@ -1,0 +1,82 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from shem.cli import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def shem(monkeypatch, capsys):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["shem", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def test_help_loads_neither_torch_nor_spacy():
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "shem", "--help"], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
+    assert "extract" in ran.stdout and "shem.cli" in imported
+    assert not imported & {"torch", "spacy", "numpy"}
+
+
+def test_from_tuples_to_a_filled_gap(shem, corpus, tmp_path):
+    built, model, items = tmp_path / "corpus", tmp_path / "model", tmp_path / "items.jsonl"
+    extracted = json.loads(shem("extract", corpus.with_suffix(".jsonl"), "-o", built, "--json").out)
+    assert (extracted["documents"], extracted["events"]) == (800, 9600)
+    (tmp_path / "tiny.yaml").write_text("network: {width: 16}")
+    options = "--config", tmp_path / "tiny.yaml", "--relation", "scenario", "--max-steps", 2, "--json"
+    trained = shem("train", built, "-o", model, *options)
+    assert json.loads(trained.out)["chains_per_second"] > 0 and "validation loss" in trained.err
+    scored = json.loads(
+        shem("evaluate", "cloze", built, "--model", model, "--predictions", items, "--json").out
+    )
+    assert sum(report["items"] for report in scored["reports"]) == len(items.read_text().splitlines())
+    assert "already exists" in shem("evaluate", "cloze", built, "--predictions", items, status=1).err
+    assert "95% interval" in shem("evaluate", "missing", built, "--model", model).out
+    (gap,) = json.loads(shem("fill", EXAMPLES / "story.jsonl", "--model", model, "-k", 3, "--json").out)[
+        "gaps"
+    ]
+    assert (gap["position"], len(gap["candidates"])) == (2, 3)
+
+
+@pytest.mark.parser
+def test_fill_reads_text(shem, model_folder):
+    story = "Zofia stole the jewels. [?] The state charged Zofia."
+    assert "police arrested Zofia" in shem("fill", story, "--model", model_folder, "-k", 1).out
+    assert "no events" in shem("fill", "The sky is blue.", "--model", model_folder).out
+
+
+@pytest.mark.parser
+def test_a_stream_has_one_row_for_each_input_row():
+    rows = '{"id": 1, "text": "The bridge collapsed."}\n{"id": 2, "text": ""}\n{"id": 3}\n'
+    ran = subprocess.run(
+        [sys.executable, "-m", "shem", "extract", "-"], input=rows, capture_output=True, text=True
+    )
+    first, second, third = map(json.loads, ran.stdout.splitlines())
+    assert (first["events"][0]["verb"], second, third["id"]) == ("collapse", {"id": 2, "events": []}, 3)
+    assert "standard input, line 3" in third["error"] and ran.returncode == 1
+
+
+def test_markup_and_control_codes_stay_text(shem, model_folder, tmp_path):
+    row = {"events": [{"verb": "steal", "subject": "[red]Al\x1b[2J"}]}
+    (tmp_path / "story.jsonl").write_text(json.dumps(row))
+    printed = shem("fill", tmp_path / "story.jsonl", "--model", model_folder).out
+    assert "[red]Al" in printed and "\x1b" not in printed
+
+
+def test_a_mistake_gets_one_line(shem, tmp_path):
+    printed = shem("train", tmp_path, "-o", tmp_path / "model", status=1)
+    assert printed.out == "" and printed.err.count("\n") == 1 and "not a shem corpus" in printed.err

@@ -1,0 +1,88 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shem import BLANK, Event, ShemError
+from shem.corpus.documents import Document, read_documents
+from shem.corpus.gaps import marked_story
+
+ROWS = '{"id": 7, "text": "Zoë left."}\n{"id": "b", "events": [{"verb": "went to", "object": "Rome"}]}\n'
+DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, "Rome", "to")])]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", ROWS.encode()),
+        ("a.jsonl", ROWS.encode("utf-8-sig")),
+        ("a.jsonl", ROWS.encode("utf-16")),
+        ("a.jsonl", ROWS.replace("\n", "\r\n\r\n").encode()),
+        ("a.jsonl", ROWS.replace('"text"', '" Text"').replace('"verb"', '"VERB"').encode()),
+        ("a.jsonl.gz", gzip.compress(ROWS.encode())),
+        ("wiki_00", ("\n" + ROWS).encode()),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert list(read_documents([tmp_path])) == DOCUMENTS
+
+
+def test_a_broken_row_is_named_and_the_rest_are_read(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text('{"text": "One."}\n{"text": \n{"id": 3, "body": "Two."}\n{"text": "Three."}')
+    first, cut, misnamed, last = read_documents([path])
+    assert (first.text, last.text, last.id) == ("One.", "Three.", "a.jsonl:4")
+    assert f"{path}, line 2" in cut.error
+    assert misnamed.id == 3 and "line 3" in misnamed.error and "body" in misnamed.error
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "One.\nZoë left.".encode("cp1252"), "line 2: not UTF-8"),
+        ("a.csv", b"id,text\n1,One.", "not .csv"),
+        ("a.txt.gz", gzip.compress(b"One. " * 100)[:20], "Cannot read"),
+    ],
+)
+def test_unreadable_files_name_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    (document,) = read_documents([tmp_path / name])
+    assert message in document.error
+
+
+def test_a_missing_input_is_refused_before_any_is_read(tmp_path):
+    with pytest.raises(ShemError, match="no file or folder"):
+        next(read_documents([__file__, tmp_path / "absent"]))
+
+
+@pytest.mark.parametrize(
+    ("names", "splits"),
+    [(["train.txt", "Dev.txt", "my_test.txt"], ["train", "validation", "test"]), (["test.txt"], [None])],
+)
+def test_files_named_after_splits_keep_them(tmp_path, names, splits):
+    for name in names:
+        (tmp_path / name).write_text("One.")
+    assert [document.split for document in read_documents([tmp_path / name for name in names])] == splits
+
+
+keys = st.sampled_from(["id", "text", "events", "verb", "span", "negated"])
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
+)
+
+
+@given(rows=st.lists(values, max_size=4))
+def test_every_row_gives_one_document(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "fuzz.jsonl"
+    path.write_text("\n".join(map(json.dumps, rows)))
+    assert len(list(read_documents([path]))) == len(rows)
+
+
+def test_gaps_are_placed_among_the_events():
+    a, b, gap = Event("come", span=(0, 4)), Event("go", span=(10, 12)), Event(BLANK)
+    assert marked_story(Document(1, events=[gap, a, gap, b, gap])) == ([a, b], [0, 1, 2])
+    assert marked_story(Document(1, "came. [?] go [?]", [a, b])) == ([a, b], [1, 2])
