@@ -18,7 +18,7 @@ from shem.errors import ShemError
 StrPath = str | PathLike[str]
 STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-_UNDECODED_BYTE = re.compile("[\0\udc80-\udcff]")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def describe(path: StrPath) -> str:
@@ -58,12 +58,12 @@ def read_text(path: StrPath) -> str:
 
 
 @contextmanager
-def at_line(path: StrPath, number: int) -> Iterator[None]:
+def at_line(path: StrPath, number: int, unit: str = "line") -> Iterator[None]:
     """Add the file and line to any complaint about what is parsed inside."""
     try:
         yield
     except ValueError as error:
-        raise ShemError(f"{describe(path)}, line {number}: {error}") from error
+        raise ShemError(f"{describe(path)}, {unit} {number}: {error}") from error
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -28,6 +29,9 @@ def _show_warnings() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A terminal that cannot show a name must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="shem")
     except (ShemError, OSError) as error:

@@ -30,37 +30,46 @@ class Document:
     split: str | None = None
 
 
-def _from_record(line: str, default_id: str, path: StrPath, number: int) -> Document:
-    document = Document(default_id)
-    try:
-        with at_line(path, number):
-            record = _parse_object(line)
-            if record.get("id") is not None:
-                given = record["id"]
-                document = Document(given if isinstance(given, int) else _encodable(str(given)))
-            if isinstance(record.get("events"), list):
-                _encodable(json.dumps(record["events"], ensure_ascii=False))
-                return replace(document, events=[normalise(Event.from_dict(e)) for e in record["events"]])
-            if isinstance(record.get("text"), str):
-                return replace(document, text=record["text"])
-            raise ShemError(f'a row needs a "text" string or an "events" list; it has {list(record)}.')
-    except ShemError as error:
-        return replace(document, error=str(error))
-
-
 def _encodable(text: str) -> str:
     """JSON can spell half a character, which nothing can store."""
     return text.encode().decode()
 
 
-def _parse_object(line: str) -> dict[str, Any]:
+def _parse_object(text: str) -> dict[str, Any]:
     try:
-        record = json.loads(line)
+        record = json.loads(text)
     except json.JSONDecodeError as error:
         raise ShemError(f"not one JSON object on a line ({error.msg}, column {error.colno}).") from error
     if not isinstance(record, dict):
-        raise ShemError('expected a JSON object such as {"id": 1, "text": "..."} on each line.')
+        raise ShemError('expected a JSON object such as {"id": 1, "text": "..."}.')
     return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _from_record(text: str, path: Path, name: str, number: int, unit: str = "line") -> Document:
+    document = Document(f"{name}:{number}")
+    try:
+        with at_line(path, number, unit):
+            record = _parse_object(text)
+            if (given := record.get("id")) is not None:
+                document = Document(given if isinstance(given, int) else _encodable(str(given)))
+            if isinstance(record.get("events"), list):
+                _encodable(json.dumps(record["events"], ensure_ascii=False))
+                return replace(document, events=[normalise(Event.from_dict(e)) for e in record["events"]])
+            if "text" in record and isinstance(record["text"], str | None):
+                return replace(document, text=record["text"] or "")
+            raise ShemError(f'a row needs a "text" string or an "events" list; it has {list(record)}.')
+    except ShemError as error:
+        return replace(document, error=str(error))
+
+
+def _from_whole_json(text: str, path: Path, name: str) -> Iterator[Document]:
+    """An array of rows, or one row spread over many lines."""
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ShemError(f"{describe(path)}, line {error.lineno}: not JSON ({error.msg}).") from error
+    for number, record in enumerate(content if isinstance(content, list) else [content], start=1):
+        yield _from_record(json.dumps(record), path, name, number, "item")
 
 
 def _read_file(path: Path, name: str) -> Iterator[Document]:
@@ -74,12 +83,14 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
         opening.append((number, line))
         if line.strip():
             break
-    if suffix in _JSON_SUFFIXES or (opening and re.match(r'\s*\{\s*"', opening[-1][1])):
-        for number, line in chain(opening, lines):
-            if line.strip():
-                yield _from_record(line, f"{name}:{number}", path, number)
+    first = opening[-1][1].strip() if opening else ""
+    lines = chain(opening, lines)
+    if first in ("{", "[") or re.match(r"\[\s*\{", first):
+        yield from _from_whole_json("\n".join(line for _, line in lines), path, name)
+    elif suffix in _JSON_SUFFIXES or re.match(r'\{\s*"', first):
+        yield from (_from_record(line, path, name, number) for number, line in lines if line.strip())
     else:
-        yield Document(name, text="\n".join(line for _, line in chain(opening, lines)))
+        yield Document(name, text="\n".join(line for _, line in lines))
 
 
 def _files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, str]]:

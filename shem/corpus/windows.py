@@ -43,21 +43,30 @@ class Windows:
         self.steps_per_epoch = -(-self.chains // batch_size)
         self._order = lru_cache(maxsize=1)(self._shuffle)
 
-    def _shuffle(self, epoch: int) -> np.ndarray:
+    def _shuffle(self, epoch: int) -> tuple[np.ndarray, np.ndarray]:
+        """The windows in random order, openings apart from the rest, and the order of their batches.
+
+        Among mixed windows, a contrastive loss learns "both are openings" in place of "same story".
+        """
+        draws = np.random.default_rng([self._seed, 0, epoch])
+        is_opening = np.zeros(self.chains + 1, bool)
+        is_opening[self._first_window] = True
         order = np.arange(self.chains, dtype=np.uint32)
-        np.random.default_rng([self._seed, 0, epoch]).shuffle(order)
-        return order
+        draws.shuffle(order)
+        opens = is_opening[order]
+        return np.concatenate([order[opens], order[~opens]]), draws.permutation(self.steps_per_epoch)
 
     def positions(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The step's events by number [B, T], and which of them are not padding."""
-        epoch, part = divmod(step, self.steps_per_epoch)
+        order, batches = self._order(step // self.steps_per_epoch)
+        part = int(batches[step % self.steps_per_epoch])
         first, last = (bound * self.chains // self.steps_per_epoch for bound in (part, part + 1))
-        windows = self._order(epoch)[first:last].astype(np.int64)
+        windows = order[first:last].astype(np.int64)
         documents = np.searchsorted(self._first_window, windows, side="right") - 1
         start, end = self._offsets[documents], self._offsets[documents + 1]
-        reach = self._length // 2
+        earlier, reach = windows - self._first_window[documents], self._length // 2
         shift = np.random.default_rng([self._seed, 1, step]).integers(-reach, reach + 1, len(windows))
-        wanted = start + (windows - self._first_window[documents]) * self._length + shift
+        wanted = start + earlier * self._length + shift * (earlier > 0)
         positions = np.maximum(np.minimum(wanted, end - self._length), start)[:, None] + np.arange(
             self._length
         )

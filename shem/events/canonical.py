@@ -79,7 +79,9 @@ def _participant(text: str | None, *, is_subject: bool) -> str | None:
 def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
     """The verb and what follows it, whether it is negated, and whether "be" comes before it."""
     words = _CONTRACTION.sub(lambda found: _CONTRACTIONS[found.group()], text.lower()).split()
-    kept = [word for word in words if word not in _NEGATIONS] or words
+    kept = [word for word in words if word not in _NEGATIONS]
+    if not kept or kept[0] in PARTICLES | PREPOSITIONS - _AUXILIARIES:
+        kept = words
     negated, after_be = len(kept) < len(words), False
     while len(kept) > 1 and kept[0] in _AUXILIARIES and kept[1] not in PARTICLES | PREPOSITIONS:
         after_be = kept.pop(0) in _BE
@@ -88,10 +90,10 @@ def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
 
 def _place_preposition(verb: list[str], modifier: str | None, has_object: bool) -> tuple[str, str | None]:
     """Give particles to the verb and prepositions to the modifier, wherever they were written."""
-    head, *tail = verb + (modifier or "").split()
-    kept = len(verb) - 1
-    if has_object and (modifier is None or modifier == verb[-1]):
-        tail = verb[1:]
+    head, own = verb[0], list(dict.fromkeys(verb[1:]))
+    tail = list(dict.fromkeys(own + (modifier or "").split()))
+    kept = len(own)
+    if has_object and tail == own:
         while kept and (tail[kept - 1] in PREPOSITIONS or tail[kept - 1 :] == ["because", "of"]):
             kept -= 1
     while kept < len(tail) and (
@@ -125,10 +127,11 @@ def normalise(event: Event) -> Event:
     if is_participle(head) and lemma not in _INTRANSITIVE:
         has_agent = modifier == "by" and target is not None and not target[0].isdigit()
         if has_agent and (after_be or head != lemma):
-            subject, target, modifier = target, subject, None
+            subject, target = target, subject
+            verb, modifier = _place_preposition(verb.split(), None, target is not None)
         elif after_be and subject is not None:
-            subject, target, modifier = None, subject, None
-            verb, _ = _place_preposition(verb.split(), None, has_object=True)
+            subject, target = None, subject
+            verb, modifier = _place_preposition(verb.split(), None, has_object=True)
 
     return replace(
         event,

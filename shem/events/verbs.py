@@ -51,6 +51,8 @@ def _regular(lemma: str, ending: str) -> str:
         return lemma + lemma[-1] + ending
     if ending == "ed" and re.search("[^aeiou]y$", lemma):
         return lemma[:-1] + "ied"
+    if ending == "ing" and lemma.endswith(("ee", "ie", "oe", "ye")):
+        return re.sub("ie$", "y", lemma) + ending
     return lemma.removesuffix("e") + ending
 
 

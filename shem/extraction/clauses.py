@@ -1,6 +1,6 @@
 """Rules that read one event from each clause of a dependency tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from shem.events import Event
@@ -15,7 +15,6 @@ _NOT_CLAUSES = {"amod", "aux", "auxpass", "compound", "nmod", "prep", "agent", "
 # These only say that the verb after them starts, lasts or seems so: that verb is the event.
 _HELPER_VERBS = {"appear", "begin", "continue", "get", "go", "happen", "have", "keep", "seem", "start", "use"}
 _SHARES_SUBJECT = {"advcl", "conj", "dep", "xcomp"}
-_PREFIXES = {"co", "de", "pre", "re", "self"}
 _LONGEST_WORD = 60
 
 
@@ -87,21 +86,15 @@ def _roles(verb: "Token") -> _Roles:
     return _Roles(subject, noun, preposition)
 
 
-def _is_prefix(token: "Token") -> bool:
-    """spaCy splits "co-wrote" into three tokens, and tags them all as verbs."""
-    return token.lower_ in _PREFIXES and token.doc[token.i : token.i + 2].text.endswith(token.text + "-")
-
-
 def _lemma(verb: "Token") -> str:
     is_bare_lemma = verb.tag_ == "VB" and verb.lower_ == "found"
-    prefix = verb.nbor(-2).lower_ + "-" if verb.i > 1 and _is_prefix(verb.nbor(-2)) else ""
-    return prefix + (verb.lower_ if is_bare_lemma else lemmatise(verb.lower_))
+    return verb.lower_ if is_bare_lemma else lemmatise(verb.lower_)
 
 
 def _is_event(verb: "Token") -> bool:
     if not verb.tag_.startswith("VB") or verb.dep_ in _NOT_CLAUSES or len(verb) > _LONGEST_WORD:
         return False
-    if not verb.is_alpha or _is_prefix(verb):
+    if not verb.is_alpha:
         return False
     lemma = lemmatise(verb.lower_)
     # A word that no list holds and nothing marks as a verb is nearly always a mistagged noun.
@@ -122,8 +115,15 @@ def _is_negated(verb: "Token") -> bool:
     return not any(child.lower_ in ("only", "just") and child.i < verb.i for child in verb.children)
 
 
-def clause_events(sentence: "Span") -> Iterator[tuple[Event, int, int]]:
-    """Each clause's event, with the range of characters from its first word to its last."""
+def clause_events(sentence: "Span", prefixes: Mapping[int, str]) -> Iterator[tuple[Event, int, int]]:
+    """Each clause's event, with the range of characters from its first word to its last.
+
+    `prefixes` holds what was hidden from the parser at the front of a word, by the word's offset.
+    """
+
+    def spelled(words: "Span | None") -> str | None:
+        return None if words is None else prefixes.get(words.start_char, "") + words.text
+
     for verb in filter(_is_event, sentence):
         roles = _roles(verb)
         subject, target = (mention(resolve(head)) for head in roles[:2])
@@ -133,11 +133,12 @@ def clause_events(sentence: "Span") -> Iterator[tuple[Event, int, int]]:
         preposition = None if target is None else roles.preposition
         particles = [particle] if particle is not None and particle.is_alpha else []
         event = Event(
-            " ".join([_lemma(verb), *(word.lower_ for word in particles)]),
-            subject=None if subject is None else subject.text,
-            object=None if target is None else target.text,
+            " ".join([prefixes.get(verb.idx, "") + _lemma(verb), *(word.lower_ for word in particles)]),
+            subject=spelled(subject),
+            object=spelled(target),
             modifier=None if preposition is None else preposition.lower_,
             negated=_is_negated(verb),
         )
         words = [verb, *particles, *(subject or ()), *(target or ())]
-        yield event, min(word.idx for word in words), max(word.idx + len(word) for word in words)
+        start = min(word.idx for word in words)
+        yield event, start, max(word.idx + len(word) for word in words)

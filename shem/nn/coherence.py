@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from shem.corpus.vocabulary import OBJECT
 from shem.nn.encoders import PARTICIPANTS, Context, Events
-from shem.nn.layers import IMPOSSIBLE, head, neighbours
+from shem.nn.layers import IMPOSSIBLE, FeedForward, head, neighbours
 from shem.nn.settings import Architecture
 
 TEMPERATURE = 0.1
@@ -47,6 +47,12 @@ class TopicScorer(nn.Module):
         self.embedding = head(architecture.width, architecture.width, 2 * architecture.width)
         self.direct = nn.Linear(architecture.width, architecture.width, bias=False)
         self.match_weights = head(architecture.width, len(_MATCH_LEVELS), 32)
+        self.mix = FeedForward(architecture.width, 1)
+
+    def _of_set(self, summed: Tensor) -> Tensor:
+        """A unit vector for a set of any size, from the sum of its embeddings."""
+        scaled = functional.normalize(summed, dim=-1) * summed.shape[-1] ** 0.5
+        return functional.normalize(self.mix(scaled).float(), dim=-1)
 
     def forward(self, events: Events) -> Topics:
         embeddings = self.embedding(events.vectors) + self.direct(events.vectors)
@@ -57,7 +63,7 @@ class TopicScorer(nn.Module):
 
     def paired(self, queries: Topics, sets: Topics) -> Tensor:
         """[B, T]: each event of `queries` against the whole of the same row of `sets`."""
-        pooled = functional.normalize(sets.embeddings.sum(1), dim=-1)
+        pooled = self._of_set(sets.embeddings.sum(1))
         best = torch.einsum("btrw,bsqw->btrsq", queries.participants, sets.participants).amax((3, 4))
         matches = (_match_levels(best) * queries.match_weights).sum((2, 3))
         return (queries.embeddings * pooled[:, None]).sum(-1) / TEMPERATURE + matches
@@ -65,7 +71,7 @@ class TopicScorer(nn.Module):
     def across_batch(self, topics: Topics) -> Tensor:
         """[T, B, B]: `paired` for event t of every chain against every chain less its event t."""
         chains, length = topics.embeddings.shape[:2]
-        rest = functional.normalize(topics.embeddings.sum(1, keepdim=True) - topics.embeddings, dim=-1)
+        rest = self._of_set(topics.embeddings.sum(1, keepdim=True) - topics.embeddings)
         # Chains come last, so that each maximum runs over whole rows.
         words = topics.participants.permute(1, 2, 0, 3).flatten(0, 2)
         cosines = (words @ words.T).view(length, 2, chains, length, 2, chains)

@@ -5,10 +5,12 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 IMPOSSIBLE = -1e4
 """A masked logit. Being finite, it leaves a row that is all masked without NaNs."""
 
+_ROWS_WORTH_CONVOLVING = 128
 Tensors = TypeVar("Tensors", bound=tuple[Tensor, ...])
 
 
@@ -29,6 +31,21 @@ def neighbours(values: Tensor, offsets: Sequence[int]) -> Tensor:
     places = places.where((places >= 0) & (places < length), length)
     padded = torch.cat([values, torch.zeros_like(values[:, :1])], dim=1)
     return padded.index_select(1, places.flatten()).unflatten(1, places.shape)
+
+
+def wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`linear` for the largest float32 products.
+
+    A 1 × 1 convolution is the same sum, but torch gives it to oneDNN, which is twice as fast on AMD
+    processors as the MKL that `linear` gets.
+    """
+    rows = inputs.flatten(0, -2)
+    if not inputs.is_cpu or torch.is_autocast_enabled("cpu") or len(rows) < _ROWS_WORTH_CONVOLVING:
+        return functional.linear(inputs, weight, bias)
+    image = rows[None, :, None].permute(0, 3, 1, 2)
+    return functional.conv2d(image, weight[..., None, None], bias)[0, :, :, 0].T.unflatten(
+        0, inputs.shape[:-1]
+    )
 
 
 def head(width: int, outputs: int, hidden: int | None = None) -> nn.Sequential:

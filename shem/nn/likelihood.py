@@ -10,6 +10,7 @@ from torch import Tensor
 
 from shem.corpus.vocabulary import VERB
 from shem.nn.encoders import Context, Events
+from shem.nn.layers import wide_linear
 from shem.nn.network import Network
 
 # Weights this far below a row's largest add nothing, and their products would be subnormal.
@@ -40,7 +41,7 @@ class Likelihood:
     def verbs(self, states: Tensor, context: Context) -> Verbs:
         query = self.network.base_decoder.query(VERB, states, context)
         by_place = _weights(self.choices[VERB].logits(query.words))
-        return Verbs(self.network.frames.log_prior(states), by_place, by_place @ self._by_frame.T)
+        return Verbs(self.network.frames.log_prior(states), by_place, wide_linear(by_place, self._by_frame))
 
     def of_every_verb(self, verbs: Verbs) -> Tensor:
         """log p(verb) [N, V]."""

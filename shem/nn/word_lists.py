@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from shem.nn.layers import wide_linear
+
 SHORTLIST_SIZE = 640
 
 
@@ -16,7 +18,7 @@ class Choices(NamedTuple):
     bias: Tensor  # [K]
 
     def logits(self, queries: Tensor) -> Tensor:
-        return nn.functional.linear(queries, self.vectors, self.bias).float()
+        return wide_linear(queries, self.vectors, self.bias).float()
 
 
 def inclusion_probabilities(counts: Tensor, size: int) -> Tensor:

@@ -1,14 +1,18 @@
 """Readers for the public benchmark files, as their authors published them."""
 
+import csv
 import math
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
 from shem.errors import ShemError
 from shem.events import Event, normalise
 from shem.files import at_line, numbered_lines
+
+_SEPARATORS = "|\t;,"
 
 
 class ClozeItem(NamedTuple):
@@ -28,14 +32,25 @@ class SimilarityItem(NamedTuple):
 
 
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
-    lines = [(number, line.strip()) for number, line in numbered_lines(path) if line.strip(" \t\xa0|")]
+    lines = [(number, line) for number, line in numbered_lines(path) if line.strip(' \xa0"' + _SEPARATORS)]
     if not lines:
         raise ShemError(f"{path} is empty.")
     return lines
 
 
 def _fields(line: str) -> list[str]:
-    return [field.strip() for field in line.split("|" if "|" in line else "\t")]
+    """Split at | as published, or as a spreadsheet saves the same table."""
+    separator = next((mark for mark in _SEPARATORS if line.count(mark) > 1), "|")
+    # The published files have stray quotation marks in their words.
+    quoted = separator != "|" or re.fullmatch(r'".*"', line)
+    fields = next(csv.reader([line], delimiter=separator)) if quoted else line.split(separator)
+    return [field.strip() for field in fields]
+
+
+def _is_heading(line: str) -> bool:
+    """A title, or a header such as subject | verb | object."""
+    filled = list(filter(None, _fields(line)))
+    return len(filled) < 3 or bool(re.match("(?i)subj", filled[0]) and re.match("(?i)verb|pred", filled[1]))
 
 
 def triple_event(subject: str, verb: str, target: str) -> Event:
@@ -63,17 +78,17 @@ def _inverse_items(path: Path, lines: list[tuple[int, str]]) -> Iterator[ClozeIt
 
 def _multiple_choice_items(path: Path, lines: list[tuple[int, str]]) -> Iterator[ClozeItem]:
     separators = ("HOLDOUT_SEP", "NEG_SEP", "DOC_SEP")
-    if lines[-1][1].upper() != "DOC_SEP":
+    if lines[-1][1].strip().upper() != "DOC_SEP":
         lines = [*lines, (lines[-1][0], "DOC_SEP")]
     parts: list[list[Event]] = [[]]
     for number, line in lines:
-        expected = separators[len(parts) - 1]
+        expected, marker = separators[len(parts) - 1], line.strip().upper()
         with at_line(path, number):
-            if line.upper() not in separators:
+            if marker not in separators:
                 if len(fields := _fields(line)) != 3:
                     raise ShemError(f"expected 'subject|verb|object' or {expected}, but got {line[:80]!r}.")
                 parts[-1].append(triple_event(*fields))
-            elif line.upper() != expected or not parts[-1]:
+            elif marker != expected or not parts[-1]:
                 raise ShemError(
                     f"expected {expected if parts[-1] else 'an event'} before the item goes on or ends."
                 )
@@ -102,9 +117,12 @@ def _rating(text: str) -> float:
 
 def read_similarity(path: Path) -> list[SimilarityItem]:
     items: list[SimilarityItem] = []
-    for number, line in _filled_lines(path):
+    lines = _filled_lines(path)
+    for number, line in list(dropwhile(lambda entry: _is_heading(entry[1]), lines)) or lines[:1]:
         with at_line(path, number):
             fields = _fields(line)
+            while len(fields) not in (0, 7, 12) and not fields[-1]:
+                fields.pop()
             allowed = (7, 12) if not items else (7,) if items[0].rating is not None else (12,)
             if len(fields) not in allowed:
                 raise ShemError(

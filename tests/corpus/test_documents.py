@@ -22,6 +22,7 @@ DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, 
         ("a.jsonl", ROWS.replace("\n", "\r\n\r\n").encode()),
         ("a.jsonl", ROWS.replace('"text"', '" Text"').replace('"verb"', '"VERB"').encode()),
         ("a.jsonl.gz", gzip.compress(ROWS.encode())),
+        ("a.json", json.dumps([json.loads(row) for row in ROWS.splitlines()], indent=2).encode()),
         ("wiki_00", ("\n" + ROWS).encode()),
     ],
 )
@@ -75,7 +76,7 @@ values = st.recursive(
 )
 
 
-@given(rows=st.lists(values, max_size=4))
+@given(rows=st.lists(values.filter(lambda row: not isinstance(row, list)), max_size=4))
 def test_every_row_gives_one_document(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "fuzz.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))

@@ -45,7 +45,7 @@ def test_a_shortlist_estimates_the_whole_sum_without_bias():
     weights = torch.randn(4999, generator=noise()).exp()
     samples = (words.classes(noise(seed)) for seed in range(300))
     estimate = torch.stack([(weights[classes] * bias.exp()).sum() for classes, bias in samples]).mean()
-    assert estimate == pytest.approx((weights * words.log_frequency.exp()).sum(), rel=0.01)
+    assert torch.isclose(estimate, (weights * words.log_frequency.exp()).sum(), rtol=0.01)
 
 
 def test_every_loss_is_weighted_and_every_weight_is_trained(model, story):
@@ -91,7 +91,7 @@ def test_summing_frames_out_agrees_with_the_decoder_given_each_frame(model, stor
         network.frames.table, states, runner.likelihood.choices, events, context
     )
     expected = (rebuilt.log_probability + network.frames.log_prior(states)[0]).logsumexp(0)
-    assert runner.likelihood(events, context)[0] == pytest.approx(expected, abs=1e-3)
+    assert torch.isclose(runner.likelihood(events, context)[0], expected, atol=1e-3)
     verbs = runner.likelihood.of_every_verb(runner.likelihood.verbs(states, context))
     assert verbs[0].exp().sum() == pytest.approx(1, abs=1e-4)
     assert verbs[0].argmax() == events.classes[0, VERB]

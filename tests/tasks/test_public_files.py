@@ -33,7 +33,14 @@ def test_multiple_choice_with_or_without_its_last_separator(saved, text):
 
 
 @pytest.mark.parametrize(
-    "line", ["a | buy | b | c | sell | d | 1.5", "a|buy|b|c|sell|d|1,5", "a\tbuy\tb\tc\tsell\td\t1.5"]
+    "line",
+    [
+        "a | buy | b | c | sell | d | 1.5",
+        "a|buy|b|c|sell|d|1,5|",
+        "a\tbuy\tb\tc\tsell\td\t1.5",
+        'a,buy,"b",c,sell,d,"1,5"',
+        "My pairs;;;;;;\nSubject;Verb;Object;Subject;Verb;Object;Rating\na;buy;b;c;sell;d;1,5",
+    ],
 )
 def test_rated_pairs(saved, line):
     (item,) = read_similarity(saved(f"\n{line}\n\n", "utf-8-sig"))

@@ -100,7 +100,7 @@ def test_a_hidden_event_cannot_reach_the_latents(model, story):
 
 
 def test_the_scenario_protocol_hides_one_of_two_related_events(model, tmp_path):
-    related = ["hired", "sang", "slept", "fired", "stole", "robbed"], ["sang"] * 6
+    related = ["bought", "sang", "slept", "sold", "stole", "ran"], ["sang"] * 6
     path = tmp_path / "cloze.txt"
     lines = (
         " <TUP> ".join(f"{verb} he it _NULL_" for verb in verbs) + " <DIST> a b c d" for verbs in related
@@ -108,7 +108,7 @@ def test_the_scenario_protocol_hides_one_of_two_related_events(model, tmp_path):
     path.write_text("\n".join(lines))
     _, scenario = tasks.evaluate_missing(model, path)
     (item,) = scenario.predictions
-    assert item["chain"][item["removed"]]["verb"] in ("steal", "rob")
+    assert item["chain"][item["removed"]]["verb"] in ("buy", "sell")
 
 
 def test_similarity_beside_its_tricks(model, tmp_path, monkeypatch):
