@@ -38,15 +38,24 @@ def _open_bytes(path: StrPath) -> Iterator[Any]:
         yield compr[infer_compression(str(path))](stored, mode="rb")
 
 
-def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """The lines of a Unicode file, which may be compressed, from 1 and without their line ends."""
+def require_decoded(line: str) -> None:
+    if _UNDECODED_BYTE.search(line):
+        raise ShemError("not UTF-8 text. Save it as UTF-8.")
+
+
+def numbered_lines(path: StrPath, check: bool = True) -> Iterator[tuple[int, str]]:
+    """The lines of a Unicode file, which may be compressed, from 1 and without their line ends.
+
+    Without `check`, a line that is not Unicode is left for the caller to `require_decoded`.
+    """
     try:
         with _open_bytes(path) as source:
             stream = io.BufferedReader(source)
             encoding = json.detect_encoding(stream.peek(4))
             for number, line in enumerate(io.TextIOWrapper(stream, encoding, "surrogateescape"), start=1):
-                if _UNDECODED_BYTE.search(line):
-                    raise ShemError(f"{describe(path)}, line {number}: not UTF-8 text. Save it as UTF-8.")
+                if check:
+                    with at_line(path, number):
+                        require_decoded(line)
                 yield number, line.rstrip("\n")
     except (OSError, EOFError, LZMAError, UnicodeError, zlib.error) as error:
         raise ShemError(f"Cannot read {describe(path)}: {getattr(error, 'strerror', 0) or error}.") from error
@@ -87,6 +96,8 @@ def write_json(path: Path, content: object) -> None:
 
 def require_vacant(folder: Path) -> None:
     """Refuse to write into a place that holds anything."""
+    if folder == Path.cwd():
+        raise ShemError("Name a new folder for the output, not the current one.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ShemError(f"{folder} already exists. Choose a new folder, or remove this one.")
 

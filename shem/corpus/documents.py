@@ -1,6 +1,7 @@
 """Reads the documents in users' files: plain text, or JSON Lines of texts or ready-made events."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,8 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from shem.errors import ShemError
-from shem.events import Event, normalise
-from shem.files import COMPRESSED_SUFFIXES, STANDARD_INPUT, StrPath, at_line, describe, numbered_lines
+from shem.events import Event, normalise, with_frequent_frame
+from shem.files import (
+    COMPRESSED_SUFFIXES,
+    STANDARD_INPUT,
+    StrPath,
+    at_line,
+    describe,
+    numbered_lines,
+    require_decoded,
+)
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _UNREAD_SUFFIXES = {".csv", ".tsv", ".parquet", ".xml", ".html", ".pdf", ".docx", ".xlsx", ".zip", ".tar"}
@@ -45,16 +54,32 @@ def _parse_object(text: str) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in record.items()}
 
 
+def _ready_made(record: Any) -> Event:
+    """A frame that is left out is looked up, as for text. One given as null stays unknown."""
+    event = normalise(Event.from_dict(record))
+    return event if "frame" in (key.strip().lower() for key in record) else with_frequent_frame(event)
+
+
+def _whole_text(lines: Iterable[tuple[int, str]], path: Path) -> str:
+    kept = []
+    for number, line in lines:
+        with at_line(path, number):
+            require_decoded(line)
+        kept.append(line)
+    return "\n".join(kept)
+
+
 def _from_record(text: str, path: Path, name: str, number: int, unit: str = "line") -> Document:
     document = Document(f"{name}:{number}")
     try:
         with at_line(path, number, unit):
+            require_decoded(text)
             record = _parse_object(text)
             if (given := record.get("id")) is not None:
                 document = Document(given if isinstance(given, int) else _encodable(str(given)))
             if isinstance(record.get("events"), list):
                 _encodable(json.dumps(record["events"], ensure_ascii=False))
-                return replace(document, events=[normalise(Event.from_dict(e)) for e in record["events"]])
+                return replace(document, events=list(map(_ready_made, record["events"])))
             if "text" in record and isinstance(record["text"], str | None):
                 return replace(document, text=record["text"] or "")
             raise ShemError(f'a row needs a "text" string or an "events" list; it has {list(record)}.')
@@ -77,7 +102,7 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
     suffix = suffixes[-1] if suffixes else ""
     if suffix in _UNREAD_SUFFIXES:
         raise ShemError(f"{path}: shem reads plain text and JSON Lines, not {suffix} files.")
-    lines = numbered_lines(path)
+    lines = numbered_lines(path, check=False)
     opening = []
     for number, line in lines:
         opening.append((number, line))
@@ -86,11 +111,11 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
     first = opening[-1][1].strip() if opening else ""
     lines = chain(opening, lines)
     if first in ("{", "[") or re.match(r"\[\s*\{", first):
-        yield from _from_whole_json("\n".join(line for _, line in lines), path, name)
+        yield from _from_whole_json(_whole_text(lines, path), path, name)
     elif suffix in _JSON_SUFFIXES or re.match(r'\{\s*"', first):
         yield from (_from_record(line, path, name, number) for number, line in lines if line.strip())
     else:
-        yield Document(name, text="\n".join(line for _, line in lines))
+        yield Document(name, text=_whole_text(lines, path))
 
 
 def _files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, str]]:
@@ -107,21 +132,21 @@ def _files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, str]]:
             raise ShemError(f"There is no file or folder {path}.")
 
 
-def _named_split(path: Path) -> str | None:
-    words = [*re.split(r"[^a-z]+", path.name.lower()), path.parent.name.lower()]
-    return next((_SPLIT_NAMES[word] for word in words if word in _SPLIT_NAMES), None)
+def _named_splits(paths: Sequence[Path]) -> list[str | None]:
+    """The split that each file's folder, or else its name, gives it, if the files are arranged that way."""
+    whole = [path.absolute() for path in paths]
+    shared = len(Path(os.path.commonpath([path.parent for path in whole] or ["."])).parts)
+    splits = []
+    for path in whole:
+        words = [*path.parent.parts[shared:], *re.split(r"[-_.\d]+", path.name)]
+        splits.append(next((_SPLIT_NAMES[w.lower()] for w in words if w.lower() in _SPLIT_NAMES), None))
+    return splits if {"train"} < set(splits) - {None} else [None] * len(paths)
 
 
 def read_documents(inputs: Sequence[StrPath]) -> Iterator[Document]:
-    """The documents in files, folders or standard input ("-"), in order.
-
-    If every file is named after a split, and one of them is `train`, the documents keep those splits.
-    """
+    """The documents in files, folders or standard input ("-"), in order."""
     files = list(_files(inputs))
-    splits = {_named_split(path) for path, _ in files}
-    keep_splits = "train" in splits and len(splits) > 1 and None not in splits
-    for path, name in files:
-        split = _named_split(path) if keep_splits else None
+    for (path, name), split in zip(files, _named_splits([path for path, _ in files]), strict=True):
         try:
             yield from (replace(document, split=split) for document in _read_file(path, name))
         except ShemError as error:

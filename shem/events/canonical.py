@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import frames
 from shem.errors import ShemError
 from shem.events.event import BLANK, Event
-from shem.events.verbs import is_participle, lemmatise
+from shem.events.verbs import ambiguous_lemmas, is_listed, is_participle, lemmatise, past, unambiguous
 
 
 def _words(text: str) -> frozenset[str]:
@@ -32,17 +32,21 @@ _PHRASAL_VERBS = frozenset(
     }.items()
     for verb in verbs.split()
 )
-_NEGATIONS = _words("not never")
+_NEGATIONS = _words("no not never")
+_ADVERB = re.compile(r"also|already|later|then|first|soon|still|longer|\w{3,}ly")
 _BE = _words("be am is are was were been being")
 _AUXILIARIES = _BE | _words(
     "have has had having do does did will would shall should can could may might must to"
 )
-# "Prices rose by half" and "she travelled by train" are not passives.
-_INTRANSITIVE = _words("arrive come die escape fall go graduate lie rise sail stand travel walk")
+# "She travelled by train" and "sales increased by half" are not passives.
+_INTRANSITIVE = _words(
+    "arrive come die escape fall go graduate lie live rise sail sit sleep stand travel walk"
+)
+_AMOUNT = re.compile(r"[\d.,%]+|half|third|quarter|percent|points?|margin|landslide|knockout")
 _ABSENT = _words("_null_ __null__ <null> __noframe__")
 _OBJECT_CASE = {"i": "me", "he": "him", "she": "her", "we": "us", "they": "them", "it": "it", "you": "you"}
 _SUBJECT_CASE = {accusative: nominative for nominative, accusative in _OBJECT_CASE.items()}
-_ACRONYMS = {"US", "IT"}
+_ACRONYMS = {"US": "u.s.", "IT": "i.t."}
 _ARTICLE = re.compile(r"^(?:(?:the|an?) )+", re.IGNORECASE)
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
 _CONTRACTION = re.compile("|".join(_CONTRACTIONS))
@@ -57,10 +61,15 @@ def _tidy(text: str | None) -> str | None:
     return " ".join(text.split()) or None
 
 
+@cache
+def _lemmas_by_past() -> dict[str, str]:
+    return {past(lemma): lemma for lemma in ambiguous_lemmas()}
+
+
 def word_key(word: str) -> str:
     """What a canonical word has in common with its equivalents: "Him" and "he" share a key."""
-    key = word.lower()
-    return _SUBJECT_CASE.get(key, key)
+    key = _ACRONYMS.get(word) or word.lower()
+    return _SUBJECT_CASE.get(key) or _lemmas_by_past().get(key, key)
 
 
 def _participant(text: str | None, *, is_subject: bool) -> str | None:
@@ -68,24 +77,47 @@ def _participant(text: str | None, *, is_subject: bool) -> str | None:
         return None
     text = _ARTICLE.sub("", text)
     key = word_key(text)
-    if key not in _OBJECT_CASE or text in _ACRONYMS:
+    if key not in _OBJECT_CASE:
         return text
     if is_subject:
         return "I" if key == "i" else key
     return _OBJECT_CASE[key]
 
 
+def _is_auxiliary(word: str, following: str) -> bool:
+    """True in "had left" and "will leave", but not in "had surgery" or "was in"."""
+    if word not in _AUXILIARIES or following in PARTICLES | PREPOSITIONS:
+        return False
+    if lemmatise(word) in ("be", "have"):
+        return is_participle(following) or following.endswith("ing")
+    return is_listed(lemmatise(following))
+
+
 @lru_cache(maxsize=100_000)
 def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
     """The verb and what follows it, whether it is negated, and whether "be" comes before it."""
     words = _CONTRACTION.sub(lambda found: _CONTRACTIONS[found.group()], text.lower()).split()
-    kept = [word for word in words if word not in _NEGATIONS]
+    kept = [
+        word for word in words if word not in _NEGATIONS and (is_listed(word) or not _ADVERB.fullmatch(word))
+    ]
     if not kept or kept[0] in PARTICLES | PREPOSITIONS - _AUXILIARIES:
         kept = words
-    negated, after_be = len(kept) < len(words), False
-    while len(kept) > 1 and kept[0] in _AUXILIARIES and kept[1] not in PARTICLES | PREPOSITIONS:
+    negated, after_be = bool(_NEGATIONS.intersection(words).difference(kept)), False
+    while len(kept) > 1 and _is_auxiliary(kept[0], kept[1]):
         after_be = kept.pop(0) in _BE
     return tuple(kept), negated, after_be
+
+
+def _lemma(head: str, tail: list[str], frame: str | None, after_be: bool) -> str:
+    """Alone, "found" is the past of find. As a lemma it needs its frame, or else stays "founded"."""
+
+    def is_framed(lemma: str) -> bool:
+        return frame in frames.frames_of(lemma) + frames.frames_of(" ".join([lemma, *tail]))
+
+    if head == BLANK or (not after_be and is_framed(head)):
+        return head
+    lemma = lemmatise(head)
+    return lemma if is_framed(lemma) else unambiguous(lemma)
 
 
 def _place_preposition(verb: list[str], modifier: str | None, has_object: bool) -> tuple[str, str | None]:
@@ -118,20 +150,16 @@ def normalise(event: Event) -> Event:
     frame = _tidy(event.frame) and event.frame
     frame = frame and (frames.find(frame) or frame.strip())
 
-    # "found" is the past of find, unless its frame says that something was founded.
-    evoked = frames.frames_of(head) + frames.frames_of(" ".join([head, *tail]))
-    is_lemma = head == BLANK or (not after_be and frame in evoked)
-    lemma = head if is_lemma else lemmatise(head)
+    lemma = _lemma(head, tail, frame, after_be)
     verb, modifier = _place_preposition([lemma, *tail], modifier and modifier.lower(), target is not None)
 
     if is_participle(head) and lemma not in _INTRANSITIVE:
-        has_agent = modifier == "by" and target is not None and not target[0].isdigit()
-        if has_agent and (after_be or head != lemma):
+        if modifier == "by" and target is not None and not _AMOUNT.fullmatch(target.lower()):
             subject, target = target, subject
             verb, modifier = _place_preposition(verb.split(), None, target is not None)
         elif after_be and subject is not None:
             subject, target = None, subject
-            verb, modifier = _place_preposition(verb.split(), None, has_object=True)
+            verb, modifier = _place_preposition(verb.removesuffix(" by").split(), None, has_object=True)
 
     return replace(
         event,
@@ -142,3 +170,11 @@ def normalise(event: Event) -> Event:
         frame=frame,
         negated=bool(event.negated) or negated,
     )
+
+
+def with_frequent_frame(event: Event) -> Event:
+    """A canonical event with its verb's most frequent frame, or failing that its bare verb's."""
+    head, *particles = event.verb.split()
+    lemma = word_key(head)
+    frame = frames.most_frequent_frame(" ".join([lemma, *particles])) or frames.most_frequent_frame(lemma)
+    return normalise(replace(event, frame=frame))

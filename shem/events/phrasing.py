@@ -16,7 +16,8 @@ def _was(subject: str) -> str:
 def phrase(event: Event) -> str:
     """The event in the past tense: "doctors treated Bill", or with no doer "Bill was treated"."""
     event = normalise(event)
-    lemma, *particles = event.verb.split()
+    head, *particles = event.verb.split()
+    lemma = word_key(head)
     subject, rest = event.subject, [event.modifier, event.object]
     negation = "not" if event.negated else None
     if lemma == BLANK:

@@ -113,6 +113,16 @@ def participle(lemma: str) -> str:
     return _inflect(lemma, 1)
 
 
+def ambiguous_lemmas() -> set[str]:
+    """Those that are also the past of another verb: found, fell, saw."""
+    return {form for form, lemma in _irregular_lemmas().items() if form != lemma and is_listed(form)}
+
+
+def unambiguous(lemma: str) -> str:
+    """A spelling that `lemmatise` reads as this lemma: itself, or for "found" its past."""
+    return lemma if lemmatise(lemma) == lemma else past(lemma)
+
+
 def is_participle(word: str) -> bool:
     """Whether a word can be a passive participle: "taken" and "sold", but not "took" or "sell"."""
     lemma = lemmatise(word)

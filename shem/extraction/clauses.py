@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shem.events import Event
 from shem.events.canonical import PREPOSITIONS
-from shem.events.verbs import is_listed, lemmatise
+from shem.events.verbs import is_listed, lemmatise, unambiguous
 from shem.extraction.participants import is_time, mention, resolve
 
 if TYPE_CHECKING:
@@ -15,6 +15,14 @@ _NOT_CLAUSES = {"amod", "aux", "auxpass", "compound", "nmod", "prep", "agent", "
 # These only say that the verb after them starts, lasts or seems so: that verb is the event.
 _HELPER_VERBS = {"appear", "begin", "continue", "get", "go", "happen", "have", "keep", "seem", "start", "use"}
 _SHARES_SUBJECT = {"advcl", "conj", "dep", "xcomp"}
+# Someone who "did not forget to lock the door" locked it.
+_NEGATIVE_VERBS = {"cease", "fail", "forget", "hesitate", "neglect", "refuse", "stop"}
+_BY_TAG = {
+    ("found", "VB"): "found",
+    ("lay", "VBD"): "lie",
+    ("wound", "VBD"): "wind",
+    ("wound", "VBN"): "wind",
+}
 _LONGEST_WORD = 60
 
 
@@ -87,8 +95,8 @@ def _roles(verb: "Token") -> _Roles:
 
 
 def _lemma(verb: "Token") -> str:
-    is_bare_lemma = verb.tag_ == "VB" and verb.lower_ == "found"
-    return verb.lower_ if is_bare_lemma else lemmatise(verb.lower_)
+    """The tag settles what spelling alone cannot: "to found", "he lay"."""
+    return unambiguous(_BY_TAG.get((verb.lower_, verb.tag_)) or lemmatise(verb.lower_))
 
 
 def _is_event(verb: "Token") -> bool:
@@ -104,15 +112,23 @@ def _is_event(verb: "Token") -> bool:
     return lemma != "be" and not helps
 
 
+def _has_negation(verb: "Token") -> bool:
+    before = [word.lower_ for word in verb.doc[max(0, verb.i - 2) : verb.i]]
+    if before == ["no", "longer"] or before[-1:] in (["neither"], ["nor"]):
+        return True
+    return _child(verb, "neg") is not None and not any(word.lower_ in ("only", "just") for word in verb.lefts)
+
+
 def _is_negated(verb: "Token") -> bool:
     """A negation also covers the verbs it governs: "did not try to leave", "did not eat or drink"."""
-    while _child(verb, "neg") is None:
+    while not _has_negation(verb):
         joiner = _child(verb.head, "cc") if verb.dep_ == "conj" else None
         alternative = joiner is not None and joiner.lower_ in ("or", "nor") and verb.tag_ == verb.head.tag_
-        if verb.dep_ != "xcomp" and not (alternative and _child(verb, "nsubj", "nsubjpass") is None):
+        governed = verb.dep_ == "xcomp" and lemmatise(verb.head.lower_) not in _NEGATIVE_VERBS
+        if not governed and not (alternative and _child(verb, "nsubj", "nsubjpass") is None):
             return False
         verb = verb.head
-    return not any(child.lower_ in ("only", "just") and child.i < verb.i for child in verb.children)
+    return True
 
 
 def clause_events(sentence: "Span", prefixes: Mapping[int, str]) -> Iterator[tuple[Event, int, int]]:

@@ -3,25 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import frames
 from shem.errors import ShemError
-from shem.events import Event, normalise
+from shem.events import Event, normalise, with_frequent_frame
 from shem.extraction.clauses import clause_events
 from shem.extraction.parser import load_parser
 from shem.extraction.passages import passages
 
 _PASSAGES_PER_BATCH = 64
-
-
-def _with_frame(event: Event) -> Event:
-    """The event with its verb's most frequent frame, or failing that its bare verb's."""
-    frame = frames.most_frequent_frame(event.verb) or frames.most_frequent_frame(event.verb.split()[0])
-    return replace(event, frame=frame)
-
-
-def _finish(event: Event, span: tuple[int, int], sentence: int) -> Event:
-    # The first frame marks the verb as a lemma; the second follows any particle that it has gained.
-    return _with_frame(normalise(_with_frame(replace(event, span=span, sentence=sentence))))
 
 
 def extract_many(texts: Iterable[str]) -> list[list[Event]]:
@@ -41,7 +29,8 @@ def extract_many(texts: Iterable[str]) -> list[list[Event]]:
     for doc, (number, passage) in load_parser().pipe(pieces, as_tuples=True, batch_size=_PASSAGES_PER_BATCH):
         for sentence in doc.sents:
             for event, start, end in clause_events(sentence, passage.prefixes):
-                chains[number].append(_finish(event, passage.span(start, end), sentences[number]))
+                placed = replace(event, span=passage.span(start, end), sentence=sentences[number])
+                chains[number].append(with_frequent_frame(normalise(placed)))
             sentences[number] += 1
     return chains
 

@@ -12,6 +12,7 @@ from shem.nn.layers import IMPOSSIBLE, FeedForward, head, neighbours
 from shem.nn.settings import Architecture
 
 TEMPERATURE = 0.1
+_CONTRASTED_CHAINS = 16
 # Unrelated words have cosines near 0, related ones near 0.4, a name and its short form near 0.7.
 _MATCH_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
@@ -19,12 +20,6 @@ _MATCH_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 def _match_levels(cosines: Tensor) -> Tensor:
     """[...] to [..., levels]: how far each cosine is past each level, up to the next."""
     return ((cosines[..., None] - cosines.new_tensor(_MATCH_LEVELS)) * 5).clamp(0, 1)
-
-
-def info_nce(logits: Tensor, allowed: Tensor | None = None) -> Tensor:
-    """The loss of each row of [..., B, B], whose right answer is on the diagonal."""
-    logits = logits.float() if allowed is None else logits.float().masked_fill(~allowed, IMPOSSIBLE)
-    return -logits.log_softmax(-1).diagonal(dim1=-2, dim2=-1)
 
 
 class Topics(NamedTuple):
@@ -109,15 +104,24 @@ class OrderScorer(nn.Module):
 
 
 class LatentContrast(nn.Module):
-    """SHEM's InfoNCE, which pulls a chain's abstract frames towards each of its base frames."""
+    """SHEM's InfoNCE, which pulls a chain's abstract frames towards each of its base frames.
+
+    Other chains' frames are joined to this chain's state too. Joined to their own, the state alone
+    would give the answer away, and the frames would learn nothing.
+    """
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.state = nn.Linear(architecture.width, architecture.width // 2)
-        self.frame = nn.Linear(architecture.width, architecture.width // 2, bias=False)
+        self.state = nn.Linear(architecture.width, architecture.width // 4)
+        self.frame = nn.Linear(architecture.width, architecture.width // 4, bias=False)
 
-    def forward(self, last_state: Tensor, abstract: Tensor, frames: Tensor) -> Tensor:
-        """Logits [T, B, B], from [B, D], [B, D] and [B, T, D]."""
-        joined = self.state(last_state)[:, None] + self.frame(torch.cat([abstract[:, None], frames], dim=1))
-        unit = functional.normalize(joined.tanh().float(), dim=-1)
-        return torch.einsum("bd,ctd->tbc", unit[:, 0], unit[:, 1:]) / TEMPERATURE
+    def forward(self, last_state: Tensor, abstract: Tensor, frames: Tensor, mask: Tensor) -> Tensor:
+        """The loss [B, T], from [B, D], [B, D] and [B, T, D]."""
+        own = torch.arange(len(mask), device=mask.device)
+        rivals = (own[:, None] + own[:_CONTRASTED_CHAINS]) % len(mask)
+        state = self.state(last_state)
+        anchor = functional.normalize((state + self.frame(abstract)).tanh(), dim=-1)
+        offered = self.frame(frames).index_select(0, rivals.flatten()).unflatten(0, rivals.shape)
+        joined = (state[:, None, None] + offered).tanh()
+        cosines = torch.einsum("bd,bctd->bct", anchor, joined).float() / joined.norm(dim=-1).clamp(min=1e-6)
+        return -(cosines / TEMPERATURE).masked_fill(~mask[rivals], IMPOSSIBLE).log_softmax(1)[:, 0]

@@ -5,7 +5,6 @@ from torch import Tensor
 
 from shem.corpus.batches import Batch
 from shem.corpus.cache import NO_FRAME
-from shem.nn.coherence import info_nce
 from shem.nn.latents import inject, relaxed_sample
 from shem.nn.layers import pick
 from shem.nn.network import Network
@@ -53,6 +52,7 @@ def losses(network: Network, batch: Batch, noise: torch.Generator) -> dict[str, 
     # Together the H posteriors should cover the projection, frames that several events share most.
     covered = log_abstract.clamp(min=-50).exp().mean(1).log()
     last_state = compressed.states[torch.arange(chains, device=mask.device), mask.sum(1) - 1]
+    topics = network.topic.across_batch(network.topic(events))
 
     by_event = {
         "base_rebuild": -base.log_probability,
@@ -61,10 +61,8 @@ def losses(network: Network, batch: Batch, noise: torch.Generator) -> dict[str, 
         "base_kl": torch.where(observed, -pick(log_prior, known), _divergence(log_posterior, log_prior)),
         "frames": -pick(log_posterior, known) * observed,
         "projection": -((projected * covered).sum(-1) / projected.sum(-1))[:, None],
-        "latent_contrast": info_nce(
-            network.latent_contrast(last_state, abstract.mean(1), frames), mask.T[:, None]
-        ).T,
-        "event_contrast": info_nce(network.topic.across_batch(network.topic(events))).T,
+        "latent_contrast": network.latent_contrast(last_state, abstract.mean(1), frames, mask),
+        "event_contrast": -topics.float().log_softmax(-1).diagonal(dim1=1, dim2=2).T,
         "order": -network.order(events, context),
     }
     totals = {name: (values * mask).sum() for name, values in by_event.items()}

@@ -9,7 +9,7 @@ import numpy as np
 import frames
 from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import OTHER, VERB
-from shem.events import Chain, Event
+from shem.events import Chain, Event, with_frequent_frame
 from shem.files import StrPath
 from shem.model import Model
 from shem.model.filling import identity
@@ -53,7 +53,7 @@ def _baselines(model: Model, data: Path, gaps: list[_Gap], k: int) -> dict[str, 
         bigrams = VerbBigrams(Corpus(data))
         verbs["two-sided verb bigrams"] = [bigrams.likeliest(gap.verb(-1), gap.verb(1), k) for gap in gaps]
     return {
-        system: [[Event(verb, frame=frames.most_frequent_frame(verb)) for verb in row] for row in rows]
+        system: [[with_frequent_frame(Event(verb)) for verb in row] for row in rows]
         for system, rows in verbs.items()
     }
 

@@ -3,13 +3,12 @@
 import heapq
 import random
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import frames
 from shem.corpus.storage import Corpus
 from shem.errors import ShemError
-from shem.events import Event
+from shem.events import Event, with_frequent_frame
 from shem.tasks.public_files import read_cloze
 
 Story = tuple[str, list[Event]]
@@ -36,14 +35,14 @@ class Sample:
             chosen = heapq.nsmallest(self.limit, found, key=lambda story: self.draws(story[0]).random())
         else:
             found = ((item.id, item.context + item.candidates[0]) for item in read_cloze(data)[1])
-            chosen = [(name, list(map(_framed, events))) for name, events in found if len(events) >= shortest]
+            chosen = [
+                (name, list(map(with_frequent_frame, events)))
+                for name, events in found
+                if len(events) >= shortest
+            ]
         if len(chosen) < 2:
             where = f"The {self.split} split of {data}" if data.is_dir() else data
             raise ShemError(
                 f"{where} needs two documents of at least {shortest} events, but has {len(chosen)}."
             )
         return chosen
-
-
-def _framed(event: Event) -> Event:
-    return replace(event, frame=frames.most_frequent_frame(event.verb))

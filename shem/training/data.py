@@ -9,7 +9,7 @@ from pytorch_lightning import LightningDataModule
 from shem.corpus.batches import Batch
 from shem.corpus.cache import CorpusCache
 from shem.corpus.storage import Corpus
-from shem.corpus.vocabulary import build_vocabulary
+from shem.corpus.vocabulary import OTHER, VERB, build_vocabulary
 from shem.corpus.windows import Windows
 from shem.errors import ShemError
 from shem.training.settings import Settings
@@ -40,6 +40,13 @@ class _Fixed:
         return iter(self._batches)
 
 
+def _hold_out_end(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets before and after a cut near the end, which may fall inside a document."""
+    end = offsets[1:][np.diff(offsets) > 1].max(initial=2)
+    cut = min(int(end * (1 - _HELD_OUT_SHARE)), end - 2)
+    return np.append(offsets[offsets < cut], cut), np.insert(offsets[offsets > cut], 0, cut)
+
+
 class ChainData(LightningDataModule):
     def __init__(self, corpus: Corpus, settings: Settings, subwords: list[str]) -> None:
         super().__init__()
@@ -63,12 +70,10 @@ class ChainData(LightningDataModule):
         events, offsets = cache.split("train")
         self.training, self.validation = windows(events, offsets), windows(*cache.split("validation"))
         if not self.validation.chains:
-            usable = np.flatnonzero(np.diff(offsets) > 1)
-            cut = usable[int(len(usable) * (1 - _HELD_OUT_SHARE))] if len(usable) else 0
-            self.training, self.validation = (
-                windows(events, offsets[: cut + 1]),
-                windows(events, offsets[cut:]),
-            )
+            before, after = _hold_out_end(offsets)
+            self.training, self.validation = windows(events, before), windows(events, after)
+        if len(self.vocabulary.words[VERB]) <= OTHER + 1:
+            raise ShemError(f"{corpus.folder} is too small to train on: no verb occurs three times in it.")
         if self.training.chains < _MIN_CHAINS:
             raise ShemError(
                 f"{corpus.folder} is too small to train on: it gives {self.training.chains} training chains "

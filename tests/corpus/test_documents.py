@@ -10,7 +10,7 @@ from shem.corpus.documents import Document, read_documents
 from shem.corpus.gaps import marked_story
 
 ROWS = '{"id": 7, "text": "Zoë left."}\n{"id": "b", "events": [{"verb": "went to", "object": "Rome"}]}\n'
-DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, "Rome", "to")])]
+DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, "Rome", "to", "Motion")])]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,12 @@ def test_unreadable_files_name_the_cause(tmp_path, name, content, message):
     assert message in document.error
 
 
+def test_a_bad_byte_costs_only_its_row(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes('{"text": "Zoë"}\n{"text": "Zoe"}'.encode("cp1252"))
+    bad, good = read_documents([tmp_path])
+    assert "line 1: not UTF-8" in bad.error and good.text == "Zoe"
+
+
 def test_a_missing_input_is_refused_before_any_is_read(tmp_path):
     with pytest.raises(ShemError, match="no file or folder"):
         next(read_documents([__file__, tmp_path / "absent"]))
@@ -61,10 +67,15 @@ def test_a_missing_input_is_refused_before_any_is_read(tmp_path):
 
 @pytest.mark.parametrize(
     ("names", "splits"),
-    [(["train.txt", "Dev.txt", "my_test.txt"], ["train", "validation", "test"]), (["test.txt"], [None])],
+    [
+        (["train.txt", "Dev.txt", "my_test.txt"], ["train", "validation", "test"]),
+        (["test/train.txt", "train/AA/test.txt", "README.md"], ["test", "train", None]),
+        (["The train robbery.txt", "test.txt"], [None, None]),
+    ],
 )
 def test_files_named_after_splits_keep_them(tmp_path, names, splits):
     for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("One.")
     assert [document.split for document in read_documents([tmp_path / name for name in names])] == splits
 

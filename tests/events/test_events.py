@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shem import BLANK, Event, ShemError, normalise, phrase
-from shem.events.verbs import lemmatise, participle, past
+from shem.events import with_frequent_frame, word_key
+from shem.events.verbs import _ranks, lemmatise, participle, past
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,13 @@ def test_inflections():
         (Event("was eating", "he", "bread"), Event("eat", "he", "bread")),
         (Event("didn’t sign", "king", "treaty"), Event("sign", "king", "treaty", negated=True)),
         (Event("had", "he", "son"), Event("have", "he", "son")),
+        (Event("was quickly arrested", "he"), Event("arrest", None, "him")),
+        (Event("was killed by", "he", "3 men"), Event("kill", "3 men", "him")),
+        (Event("hit by", "he", "car"), Event("hit", "car", "him")),
+        (Event("sat by", "he", "fire"), Event("sit", "he", "fire", "by")),
+        (Event("increased by", "sales", "half"), Event("increase", "sales", "half", "by")),
+        (Event("had surgery", "Bill"), Event("have surgery", "Bill")),
+        (Event("has no", "he", "money"), Event("have", "he", "money", negated=True)),
         (Event("found", "she", "key"), Event("find", "she", "key")),
         (Event("buy", frame="commerce buy"), Event("buy", frame="Commerce_buy")),
         (Event("invade", "US", BLANK), Event("invade", "US", BLANK)),
@@ -75,10 +83,24 @@ def test_equivalent_spellings_share_one_form(written, canonical):
 
 def test_a_frame_tells_founding_from_finding():
     founding = Event("found", "she", "school", frame="Intentionally_create")
-    assert normalise(founding) == founding
+    assert (
+        normalise(founding) == founding == with_frequent_frame(normalise(Event("founded", "she", "school")))
+    )
+    assert word_key(normalise(Event("founding")).verb) == "found"
+    assert phrase(normalise(Event("founded", "she", "school"))) == "she founded school"
 
 
-VERB_WORDS = "was has not did to took taken gave given looked cut up on by of out over from zorbled".split()
+def test_every_listed_verb_keeps_its_canonical_form():
+    for lemma in _ranks():
+        once = normalise(Event(past(lemma), "she", "it"))
+        assert normalise(once) == once
+
+
+def test_the_country_is_not_a_pronoun():
+    assert word_key("US") == word_key(word_key("US")) != word_key("us") == word_key("We")
+
+
+VERB_WORDS = ["was", "has", "not", "did", "to", "took", "taken", "gave", "given", "looked", "cut", "up", "on", "by", "of", "out", "over", "from", "zorbled"]
 verbs = st.lists(st.sampled_from(VERB_WORDS), min_size=1, max_size=4).map(" ".join)
 participants = st.sampled_from([None, "_NULL_", "He", "them", "the city", "A  B", "5", BLANK])
 modifiers = st.sampled_from([None, "by", "on", "up", "out of", "_NULL_"])
