@@ -31,10 +31,9 @@ def main(corpus: Path, model: Path) -> None:
         one, small, large = (
             min(repeat(partial(method, chains[:size]), number=1, repeat=3)) for size in SIZES
         )
-        print(
-            f"{name:9}{one * 1000:6.1f} ms for one, {len(chains) / large:7,.0f} chains/s, growth {large / small:.1f}"
-        )
-        linear &= large / small < WORST_GROWTH
+        speed, growth = len(chains) / large, large / small
+        print(f"{name:9}{one * 1000:6.1f} ms for one, {speed:7,.0f} chains/s, growth {growth:.1f}")
+        linear &= growth < WORST_GROWTH
     raise typer.Exit(0 if linear else 1)
 
 

@@ -43,8 +43,12 @@ def checks(corpus: Path, model: shem.Model, nyt: Path, steps: int) -> Iterator[t
         ratio = report.value(layer, "shuffled latents") / report.value(layer, "reconstruction")
         yield f"{layer} perplexity with shuffled latents, at least 1.2 times", ratio, ratio >= 1.2
 
-    gain = frames_inferred(corpus, 0.9, steps).value - frames_inferred(corpus, 0.2, steps).value
-    yield "points of frames gained from ε = 0.2 to 0.9, above 0", gain, gain > 0
+    few, most = (frames_inferred(corpus, observe, steps) for observe in (0.2, 0.9))
+    yield (
+        "points of frames gained from ε = 0.2 to 0.9, intervals apart",
+        most.value - few.value,
+        most.low > few.high,
+    )
 
 
 def main(corpus: Path, model: Path, nyt: Path, steps: int = 1000) -> None:

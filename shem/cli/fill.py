@@ -1,6 +1,7 @@
 """`shem fill`."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +10,6 @@ import typer
 
 from shem.cli.output import ModelOption, print_json, print_table, printable, progress, results
 from shem.events import Event, phrase
-from shem.files import STANDARD_INPUT
 
 if TYPE_CHECKING:
     from shem.corpus.documents import Document
@@ -30,10 +30,8 @@ def fill(
     from shem.model import load
 
     loaded = load(model)
-    # Unlike Path.exists, this takes a whole story for a name without complaint.
-    is_file = story == STANDARD_INPUT or os.path.exists(story) or len(story.split()) == 1  # noqa: PTH110
     documents = extract_documents(
-        read_documents([story]) if is_file else [Document("text", story)], workers=1
+        read_documents([story]) if _names_a_file(story) else [Document("text", story)], workers=1
     )
     failed = False
     for row in _filled(loaded, documents, k):
@@ -46,6 +44,12 @@ def fill(
             _print_story(row)
     if failed:
         raise typer.Exit(1)
+
+
+def _names_a_file(argument: str) -> bool:
+    # Unlike Path.exists, this does not complain when a story is too long for a file's name.
+    exists = os.path.exists(argument)  # noqa: PTH110
+    return exists or len(argument.split()) == 1 or re.search(r"\S\.[a-z]{2,6}$", argument) is not None
 
 
 def _filled(model: "Model", documents: Iterable["Document"], k: int) -> Iterator[dict[str, Any]]:

@@ -13,6 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from shem.corpus.storage import Corpus
+from shem.errors import ShemError
 from shem.events import SLOTS
 from shem.files import staged
 
@@ -38,17 +39,24 @@ class CorpusCache:
             if not self._folder.exists():
                 with staged(self._folder) as draft:
                     _build(corpus, draft)
-        words = pa.ipc.open_file(pa.memory_map(str(self._folder / "spellings.arrow")))
-        self.spellings: pa.Array = words.get_batch(0)["spelling"]
-        self.counts: np.ndarray = np.load(self._folder / "counts.npy", mmap_mode="r")
-        self.frames: list[str] = json.loads((self._folder / "frames.json").read_bytes())
+        try:
+            words = pa.ipc.open_file(pa.memory_map(str(self._folder / "spellings.arrow")))
+            self.spellings: pa.Array = words.get_batch(0)["spelling"]
+            self.counts: np.ndarray = np.load(self._folder / "counts.npy", mmap_mode="r")
+            self.frames: list[str] = json.loads((self._folder / "frames.json").read_bytes())
+            self._splits = {name: self._open_split(name) for name in _CACHED_SPLITS}
+        except (OSError, EOFError, ValueError) as error:
+            raise ShemError(f"The cache {self._folder} is damaged. Remove it, and run this again.") from error
 
-    def split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """A split's `EVENT_RECORD`s, and the offsets at which its documents start and the last ends."""
+    def _open_split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         offsets = np.load(self._folder / f"{name}.offsets.npy", mmap_mode="r")
         if not offsets[-1]:
             return np.empty(0, EVENT_RECORD), offsets
-        return np.memmap(self._folder / f"{name}.events", EVENT_RECORD, mode="r"), offsets
+        return np.memmap(self._folder / f"{name}.events", EVENT_RECORD, "r", shape=int(offsets[-1])), offsets
+
+    def split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A split's `EVENT_RECORD`s, and the offsets at which its documents start and the last ends."""
+        return self._splits[name]
 
 
 def _number(column: pa.Array, numbers: defaultdict[str | None, int]) -> np.ndarray:

@@ -1,7 +1,17 @@
 """Events and their canonical form. Nothing here imports a heavy library."""
 
-from shem.events.canonical import normalise, with_frequent_frame, word_key
+from shem.events.canonical import identity, normalise, with_frequent_frame, word_key
 from shem.events.event import BLANK, SLOTS, Chain, Event
 from shem.events.phrasing import phrase
 
-__all__ = ["BLANK", "SLOTS", "Chain", "Event", "normalise", "phrase", "with_frequent_frame", "word_key"]
+__all__ = [
+    "BLANK",
+    "SLOTS",
+    "Chain",
+    "Event",
+    "identity",
+    "normalise",
+    "phrase",
+    "with_frequent_frame",
+    "word_key",
+]

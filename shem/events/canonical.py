@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import frames
 from shem.errors import ShemError
-from shem.events.event import BLANK, Event
+from shem.events.event import BLANK, SLOTS, Event
 from shem.events.verbs import ambiguous_lemmas, is_listed, is_participle, lemmatise, past, unambiguous
 
 
@@ -69,7 +69,13 @@ def _lemmas_by_past() -> dict[str, str]:
 def word_key(word: str) -> str:
     """What a canonical word has in common with its equivalents: "Him" and "he" share a key."""
     key = _ACRONYMS.get(word) or word.lower()
-    return _SUBJECT_CASE.get(key) or _lemmas_by_past().get(key, key)
+    prefix, hyphen, stem = key.rpartition("-")
+    return _SUBJECT_CASE.get(key) or prefix + hyphen + _lemmas_by_past().get(stem, stem)
+
+
+def identity(event: Event) -> tuple[object, ...]:
+    """Equal for canonical events that say the same, whatever their frames and letter case."""
+    return (*(word_key(getattr(event, slot) or "") for slot in SLOTS), event.negated)
 
 
 def _participant(text: str | None, *, is_subject: bool) -> str | None:
@@ -108,16 +114,18 @@ def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
     return tuple(kept), negated, after_be
 
 
+def _frames_of(lemma: str, particles: list[str]) -> tuple[str, ...]:
+    """The verb's own frames, then those of the bare verb: without its particle, or its "co-" or "re-"."""
+    spellings = " ".join([lemma, *particles]), lemma, re.sub("^(co|re)-", "", lemma)
+    return tuple(frame for spelling in spellings for frame in frames.frames_of(spelling))
+
+
 def _lemma(head: str, tail: list[str], frame: str | None, after_be: bool) -> str:
     """Alone, "found" is the past of find. As a lemma it needs its frame, or else stays "founded"."""
-
-    def is_framed(lemma: str) -> bool:
-        return frame in frames.frames_of(lemma) + frames.frames_of(" ".join([lemma, *tail]))
-
-    if head == BLANK or (not after_be and is_framed(head)):
+    if head == BLANK or (not after_be and frame in _frames_of(head, tail)):
         return head
     lemma = lemmatise(head)
-    return lemma if is_framed(lemma) else unambiguous(lemma)
+    return lemma if frame in _frames_of(lemma, tail) else unambiguous(lemma)
 
 
 def _place_preposition(verb: list[str], modifier: str | None, has_object: bool) -> tuple[str, str | None]:
@@ -173,8 +181,6 @@ def normalise(event: Event) -> Event:
 
 
 def with_frequent_frame(event: Event) -> Event:
-    """A canonical event with its verb's most frequent frame, or failing that its bare verb's."""
+    """A canonical event with its verb's most frequent frame."""
     head, *particles = event.verb.split()
-    lemma = word_key(head)
-    frame = frames.most_frequent_frame(" ".join([lemma, *particles])) or frames.most_frequent_frame(lemma)
-    return normalise(replace(event, frame=frame))
+    return normalise(replace(event, frame=next(iter(_frames_of(word_key(head), particles)), None)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 
 from shem.corpus.vocabulary import LIST_OF_SLOT
-from shem.events import BLANK, SLOTS, Chain, Event, normalise, word_key
+from shem.events import BLANK, SLOTS, Chain, Event, identity, normalise, word_key
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import PARTICIPANTS
 from shem.nn.layers import IMPOSSIBLE, select
@@ -31,11 +31,6 @@ class _Gap(NamedTuple):
 
     events: Chain
     at: int
-
-
-def identity(event: Event) -> tuple[object, ...]:
-    """Equal for canonical events that say the same, whatever their frames and letter case."""
-    return (*(word_key(getattr(event, slot) or "") for slot in SLOTS), event.negated)
 
 
 def _source_words(runner: Runner, gap: _Gap) -> list[str | None]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from shem.events import Chain
+from shem.events import Chain, identity
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import Context, Events
 from shem.nn.layers import select
@@ -59,10 +59,18 @@ def _sequence(runner: Runner, pairs: list[Continuation]) -> tuple[Tensor, Tensor
     return opening, (runner.network.order(events, context) * (distance >= 0)).sum(1)
 
 
+def _new_share(pair: Continuation) -> float:
+    """Nothing fits a context better than its own events, so repeating them must earn nothing."""
+    told = set(map(identity, pair.context[-TOPIC_REACH:]))
+    return sum(identity(event) not in told for event in pair.events) / len(pair.events)
+
+
 def score(runner: Runner, pairs: Sequence[Continuation]) -> list[float]:
     def score_batch(batch: list[Continuation]) -> list[float]:
         opening, order = _sequence(runner, batch)
-        return (_topic(runner, batch) + _OPENING_WEIGHT * opening + _ORDER_WEIGHT * order).tolist()
+        fit = _topic(runner, batch) + _OPENING_WEIGHT * opening
+        news = torch.tensor(list(map(_new_share, batch)), device=runner.device)
+        return (fit.minimum(fit * news) + _ORDER_WEIGHT * order).tolist()
 
     return in_batches(score_batch, pairs, partial(_joined_length, runner))
 

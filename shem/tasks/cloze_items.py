@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shem.model.filling import identity
+from shem.events import identity
 from shem.tasks.public_files import ClozeItem
 from shem.tasks.sampling import Sample, Story
 

@@ -9,10 +9,9 @@ import numpy as np
 import frames
 from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import OTHER, VERB
-from shem.events import Chain, Event, with_frequent_frame
+from shem.events import Chain, Event, identity, with_frequent_frame
 from shem.files import StrPath
 from shem.model import Model
-from shem.model.filling import identity
 from shem.tasks.baselines import VerbBigrams
 from shem.tasks.reconstruction import CHAIN_LENGTH, TOKENS_PER_CHAIN, infer_frames, rebuild, vocabulary_note
 from shem.tasks.report import Report, percentage, perplexity

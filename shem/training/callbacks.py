@@ -1,5 +1,6 @@
 """What happens around the steps: keeping the best model, stopping, and showing progress."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from shem.errors import ShemError
 from shem.files import staged
 from shem.training.module import VALIDATION_LOSS, ShemModule
+
+log = logging.getLogger(__name__)
 
 
 class KeepBest(Callback):
@@ -43,6 +46,10 @@ class KeepBest(Callback):
         trainer.should_stop |= self.is_stale
         with staged(self._checkpoint) as draft:
             trainer.save_checkpoint(draft, weights_only=False)
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        if isinstance(exception, KeyboardInterrupt | SystemExit):
+            log.warning("Interrupted. The same command resumes from step %d.", self.validated_step)
 
     def state_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("best_loss", "best_step", "validated_step")}

@@ -2,6 +2,9 @@
 
 import logging
 import math
+import pickle
+import signal
+import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -14,6 +17,7 @@ import torch
 from filelock import FileLock, Timeout
 from pytorch_lightning import Trainer
 from pytorch_lightning.loggers import TensorBoardLogger
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from shem.corpus.storage import Corpus
@@ -52,11 +56,11 @@ def has_fast_bfloat16() -> bool:
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
-def _check_resumable(folder: Path, checkpoint: Path, origin: dict[str, Any]) -> None:
-    """Only the run that made a model may write over it."""
+def _can_resume(folder: Path, checkpoint: Path, origin: dict[str, Any]) -> bool:
+    """False for a new run. Only the run that made a model may write over it."""
     if not (folder / storage.CONFIG).exists():
         require_vacant(folder)
-        return
+        return False
     before = storage.read_config(folder).get("training", {})
     if before.get("corpus") != origin["corpus"]:
         raise ShemError(f"{folder} was trained on another corpus. Choose a new folder.")
@@ -67,10 +71,13 @@ def _check_resumable(folder: Path, checkpoint: Path, origin: dict[str, Any]) -> 
     ]
     if changed:
         raise ShemError(f"{folder} has other settings: {'; '.join(changed)}. Choose a new folder.")
-    if not checkpoint.exists():
+    try:
+        torch.load(checkpoint, map_location="cpu", weights_only=True)
+    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
         raise ShemError(
-            f"{folder} holds a model, but {checkpoint} is gone so it cannot resume. Choose a new folder."
-        )
+            f"{folder} cannot resume: {checkpoint} is gone or damaged. Choose a new folder."
+        ) from error
+    return True
 
 
 @contextmanager
@@ -84,8 +91,8 @@ def _only_run_in(workspace: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    """Its banners and tips concern choices that shem makes, and that users cannot act on."""
+def _tame_lightning() -> Iterator[None]:
+    """Hides banners about choices that users cannot change, and does not let SIGTERM pass for success."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     for logger in loggers:
@@ -95,6 +102,8 @@ def _quiet_lightning() -> Iterator[None]:
             warnings.simplefilter("ignore", PossibleUserWarning)
             warnings.filterwarnings("ignore", category=FutureWarning, message=".*LeafSpec")
             yield
+    except SIGTERMException:
+        sys.exit(128 + signal.SIGTERM)
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
@@ -130,7 +139,7 @@ def train(
     workspace = folder.with_name(folder.name + ".training")
     checkpoint = workspace / "last.ckpt"
     origin = {"corpus": source.fingerprint, "settings": chosen.model_dump()}
-    _check_resumable(folder, checkpoint, origin)
+    resuming = _can_resume(folder, checkpoint, origin)
     module, data = _new_module(source, chosen)
 
     def save_model() -> None:
@@ -143,7 +152,7 @@ def train(
     limits = Limits(started + (max_time or math.inf), max_steps or math.inf)
     pace = Pace(module, limits, data.training.chains, progress)
     bfloat16 = has_fast_bfloat16() if chosen.precision == "auto" else chosen.precision == "bfloat16"
-    with _only_run_in(workspace), _quiet_lightning():
+    with _only_run_in(workspace), _tame_lightning():
         Trainer(
             accelerator="cuda" if torch.cuda.is_available() else "cpu",
             devices=1,
@@ -161,7 +170,7 @@ def train(
         ).fit(
             module,
             data,
-            ckpt_path=checkpoint if (folder / storage.CONFIG).exists() else None,
+            ckpt_path=checkpoint if resuming else None,
             weights_only=True,
         )
     return TrainingReport(

@@ -100,8 +100,8 @@ def test_the_country_is_not_a_pronoun():
     assert word_key("US") == word_key(word_key("US")) != word_key("us") == word_key("We")
 
 
-VERB_WORDS = ["was", "has", "not", "did", "to", "took", "taken", "gave", "given", "looked", "cut", "up", "on", "by", "of", "out", "over", "from", "zorbled"]
-verbs = st.lists(st.sampled_from(VERB_WORDS), min_size=1, max_size=4).map(" ".join)
+VERB_WORDS = "was has not did to took taken gave given cut founded up on by of out over from zorbled"
+verbs = st.lists(st.sampled_from(VERB_WORDS.split()), min_size=1, max_size=4).map(" ".join)
 participants = st.sampled_from([None, "_NULL_", "He", "them", "the city", "A  B", "5", BLANK])
 modifiers = st.sampled_from([None, "by", "on", "up", "out of", "_NULL_"])
 

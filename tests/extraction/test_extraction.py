@@ -30,6 +30,7 @@ pytestmark = pytest.mark.parser
         ("He no longer owns the farm.", ["he did not own farm"]),
         ("He lay on the bed.", ["he lay on bed"]),
         ("They felled the tree.", ["they felled tree"]),
+        ("She co-founded the firm.", ["she co-founded firm"]),
         ("He founded a school.", ["he founded school"]),
         ("The party won by a landslide.", ["party won by landslide"]),
         ("The committee rejected\r\nthe plan.", ["committee rejected plan"]),

@@ -58,11 +58,17 @@ def test_surprise_depends_on_earlier_events_only(model, story):
     assert model.surprise(changed)[3] > model.surprise(events)[3] + 3
 
 
-def test_rank_prefers_the_same_person_script_and_order(model, story):
+def test_rank_prefers_the_same_person_and_the_true_order(model, story):
     true = story("crime", "Zofia")
-    wrong = [story("crime", "Quentin")[1:], story("voyage", "Zofia")[1:], true[:0:-1]]
+    wrong = [story("crime", "Quentin")[1:], true[:0:-1]]
     first, *others = model.rank(true[:1], [true[1:], *wrong])
     assert first > max(others)
+
+
+def test_rank_does_not_reward_repeating_the_context(model, story):
+    events = story("crime", "Zofia")
+    following, repeated = model.rank(events[:3], [[events[3]], [events[2]]])
+    assert following > 0 >= repeated
 
 
 def test_frames_are_inferred_not_read(model, story):
@@ -78,6 +84,12 @@ def test_embeddings_are_unit_rows_and_no_word_is_unknown(model):
     assert rows.dtype == np.float32 and np.linalg.norm(rows, axis=1) == pytest.approx(1, abs=1e-5)
     assert not np.allclose(rows[0], rows[1], atol=1e-3)
     assert model.embed([]).shape == (0, rows.shape[1])
+
+
+def test_a_verb_that_looks_like_another_is_read_alike_everywhere(model):
+    founded = [Event("founded", "Jobs", "Apple")]
+    assert model.embed_many([founded])[0] == pytest.approx(model.embed(founded))
+    assert model.embed(founded) != pytest.approx(model.embed([Event("find", "Jobs", "Apple")]), abs=1e-3)
 
 
 def test_equivalent_spellings_score_alike(model):

@@ -59,6 +59,13 @@ def test_every_loss_is_weighted_and_every_weight_is_trained(model, story):
     assert all(weight.grad.isfinite().all() for weight in network.parameters())
 
 
+def test_only_the_frames_can_satisfy_the_latent_contrast(model):
+    state, abstract = torch.randn(2, 4, 32, generator=noise())
+    alike = torch.randn(5, 32, generator=noise(1)).expand(4, 5, 32)
+    loss = model.runner.network.latent_contrast(state, abstract, alike, torch.ones(4, 5, dtype=torch.bool))
+    assert torch.allclose(loss, torch.tensor(4.0).log(), atol=1e-4)
+
+
 def test_a_context_never_sees_its_own_event(model, story):
     chain = story("crime", "Al")
     _, context = model.runner.read_in_context([chain, [*chain[:2], Event("sing", "Bo", "song"), *chain[3:]]])

@@ -115,7 +115,7 @@ def test_similarity_beside_its_tricks(model, tmp_path, monkeypatch):
     monkeypatch.setattr(similarity, "sentence_vectors", lambda name, texts: np.ones((len(texts), 1)))
     hard, rated = tmp_path / "hard.txt", tmp_path / "rated.txt"
     hard.write_text("police|arrested|Al|police|arrest|al|police|arrest|Al|Bo|buy|ship")
-    rated.write_text("Al|buy|ship|Al|buy|ship|7\nAl|buy|ship|Al|hire|crew|4\nAl|buy|ship|jury|convict|Bo|1")
+    rated.write_text("Al|bought|ship|Al|buy|ship|7\nAl|buy|ship|jury|convict|Bo|1")
     (report,) = tasks.evaluate_similarity(model, hard, encoder="flat")
     systems = "shem embed", "fewer shared words", "flat and its object"
     assert [report.value(system, "accuracy") for system in systems] == [100, 0, 50]

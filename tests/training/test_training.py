@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 
 import pytest
 import torch
@@ -7,6 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import shem
 from shem import ShemError
+from shem.corpus.building import build_corpus
 from shem.nn.settings import LossWeights
 from shem.training import module, run
 from shem.training.settings import Settings, resolve_settings
@@ -86,6 +88,33 @@ def test_no_other_run_writes_over_a_model(train_tiny, model_folder, make_corpus,
     with pytest.raises(ShemError, match="already exists"):
         train_tiny(tmp_path)
     assert weights(model_folder) == before
+
+
+def test_one_long_document_is_enough(train_tiny, story, tmp_path):
+    (tmp_path / "novel.jsonl").write_text(
+        json.dumps({"id": 1, "events": [e.to_dict() for e in story("crime", "Al") * 50]})
+    )
+    build_corpus([tmp_path / "novel.jsonl"], tmp_path / "corpus")
+    assert train_tiny(tmp_path / "model", corpus=tmp_path / "corpus", max_steps=2).best_step == 2
+
+
+def test_damaged_working_files_are_named(train_tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHEM_CACHE", str(tmp_path / "cache"))
+    train_tiny(tmp_path / "model", max_steps=1)
+    for damaged, message in ("cache/*/train.events", "Remove it"), ("*/last.ckpt", "gone or damaged"):
+        path = next(tmp_path.glob(damaged))
+        (tmp_path / "start").write_bytes(path.read_bytes()[:100])
+        (tmp_path / "start").replace(path)
+        with pytest.raises(ShemError, match=message):
+            train_tiny(tmp_path / "model", max_steps=2)
+
+
+def test_sigterm_is_not_success(train_tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        module.ShemModule, "on_train_batch_start", lambda *_: signal.raise_signal(signal.SIGTERM)
+    )
+    with pytest.raises(SystemExit, match="143"):
+        train_tiny(tmp_path / "model", max_steps=5)
 
 
 def test_small_corpora(train_tiny, make_corpus, tmp_path):
