@@ -14,8 +14,8 @@ from shem.nn.layers import select
 
 TOPIC_REACH = 32
 # Chosen on the validation split of Wikipedia, over all the kinds of cloze.
-_OPENING_WEIGHT = 0.3
-_ORDER_WEIGHT = 0.3
+_OPENING_WEIGHT = 0.15
+_ORDER_WEIGHT = 0.4
 
 
 class Continuation(NamedTuple):

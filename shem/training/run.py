@@ -153,6 +153,8 @@ def train(
     pace = Pace(module, limits, data.training.chains, progress)
     bfloat16 = has_fast_bfloat16() if chosen.precision == "auto" else chosen.precision == "bfloat16"
     with _only_run_in(workspace), _tame_lightning():
+        if not resuming:
+            checkpoint.unlink(missing_ok=True)
         Trainer(
             accelerator="cuda" if torch.cuda.is_available() else "cpu",
             devices=1,
