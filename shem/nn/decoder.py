@@ -20,7 +20,7 @@ from shem.nn.word_lists import Choices
 
 DECODING_ORDER = (VERB, SUBJECT, MODIFIER, OBJECT)
 _COPYING_SLOTS = (SUBJECT, OBJECT)
-_ROWS_IN_CACHE = 512
+_ROWS_IN_CACHE = 256
 
 
 class Query(NamedTuple):

@@ -34,13 +34,14 @@ def neighbours(values: Tensor, offsets: Sequence[int]) -> Tensor:
 
 
 def wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`linear` for the largest float32 products.
+    """`linear`, made faster for the large float32 products of inference.
 
     A 1 × 1 convolution is the same sum, but torch gives it to oneDNN, which is twice as fast on AMD
     processors as the MKL that `linear` gets.
     """
     rows = inputs.flatten(0, -2)
-    if not inputs.is_cpu or torch.is_autocast_enabled("cpu") or len(rows) < _ROWS_WORTH_CONVOLVING:
+    in_training = torch.is_grad_enabled() or torch.is_autocast_enabled("cpu")
+    if in_training or not inputs.is_cpu or len(rows) < _ROWS_WORTH_CONVOLVING:
         return functional.linear(inputs, weight, bias)
     image = rows[None, :, None].permute(0, 3, 1, 2)
     return functional.conv2d(image, weight[..., None, None], bias)[0, :, :, 0].T.unflatten(
@@ -48,9 +49,16 @@ def wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> T
     )
 
 
+class _WideLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return wide_linear(input, self.weight, self.bias)
+
+
 def head(width: int, outputs: int, hidden: int | None = None) -> nn.Sequential:
     hidden = hidden or width
-    return nn.Sequential(nn.LayerNorm(width), nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+    return nn.Sequential(
+        nn.LayerNorm(width), _WideLinear(width, hidden), nn.ReLU(), _WideLinear(hidden, outputs)
+    )
 
 
 class FeedForward(nn.Module):

@@ -9,7 +9,7 @@ from shem.corpus.batches import Batcher
 from shem.corpus.vocabulary import OBJECT, OTHER, VERB
 from shem.nn.decoder import word_log_probability
 from shem.nn.latents import inject, relaxed_sample
-from shem.nn.layers import select
+from shem.nn.layers import select, wide_linear
 from shem.nn.losses import losses
 from shem.nn.settings import LossWeights
 from shem.nn.word_lists import WordList
@@ -18,6 +18,14 @@ from shem.tasks.reconstruction import closed
 
 def noise(seed=0):
     return torch.Generator().manual_seed(seed)
+
+
+@torch.no_grad()
+def test_the_fast_product_equals_the_plain_one():
+    inputs, weight = torch.randn(50, 6, 16, generator=noise()), torch.randn(9, 16, generator=noise(1))
+    assert torch.allclose(
+        wide_linear(inputs, weight, weight[:, 0]), inputs @ weight.T + weight[:, 0], atol=1e-4
+    )
 
 
 def test_injection_uses_each_rows_own_norm():
