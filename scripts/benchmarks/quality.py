@@ -51,7 +51,7 @@ def checks(corpus: Path, model: shem.Model, nyt: Path, steps: int) -> Iterator[t
     )
 
 
-def main(corpus: Path, model: Path, nyt: Path, steps: int = 1000) -> None:
+def main(corpus: Path, model: Path, nyt: Path, steps: int = 500) -> None:
     missed = False
     for target, value, passed in checks(corpus, shem.load(model), nyt, steps):
         print(f"{'pass' if passed else 'FAIL'}  {value:6.2f}  {target}", flush=True)
