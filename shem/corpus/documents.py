@@ -135,7 +135,7 @@ def _files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, str]]:
 def _named_splits(paths: Sequence[Path]) -> list[str | None]:
     """The split that each file's folder, or else its name, gives it, if the files are arranged that way."""
     whole = [path.absolute() for path in paths]
-    shared = len(Path(os.path.commonpath([path.parent for path in whole] or ["."])).parts)
+    shared = len(Path(os.path.commonpath([path.parent for path in whole] or [Path()])).parts)
     splits = []
     for path in whole:
         words = [*path.parent.parts[shared:], *re.split(r"[-_.\d]+", path.name)]
