@@ -45,10 +45,8 @@ class Likelihood:
 
     def of_every_verb(self, verbs: Verbs) -> Tensor:
         """log p(verb) [N, V]."""
-        shares = verbs.log_prior - verbs.totals.log()
-        return (
-            (_weights(shares) @ self._by_frame).log() + shares.amax(-1, keepdim=True) + verbs.by_place.log()
-        )
+        shares = verbs.log_prior.clamp(min=_FLOOR).exp() / verbs.totals
+        return (shares @ self._by_frame).log() + verbs.by_place.log()
 
     def with_each_frame(self, verbs: Verbs, classes: Tensor) -> Tensor:
         """log p(frame, verb) [N, K, F] for the verbs `classes` [N, K]."""

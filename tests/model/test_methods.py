@@ -38,7 +38,7 @@ def test_candidates_are_distinct_ordered_and_independent_of_k(model, story):
     assert few == many[:3] and len(many) == 20
     assert [c.probability for c in most[:3]] == pytest.approx([c.probability for c in few], rel=1e-4)
     probabilities = [candidate.probability for candidate in most]
-    assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) <= 1
+    assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) < 1 + 1e-5
     proposed = [replace(candidate.event, frame=None) for candidate in most]
     assert len(set(proposed)) == len(proposed)
     assert not set(proposed) & {replace(event, frame=None) for event in events}

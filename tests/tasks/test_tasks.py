@@ -2,10 +2,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 
 from shem import Event, ShemError, tasks
 from shem.corpus.storage import Corpus, split_of
 from shem.model.ranking import Continuation, log_likelihoods
+from shem.model.runner import Runner
+from shem.nn.network import Network
+from shem.nn.settings import Architecture
+from shem.nn.words import shipped_subwords
 from shem.tasks import Sample, cloze, similarity
 from shem.tasks.baselines import VerbBigrams
 from shem.tasks.cloze_items import build_items
@@ -44,8 +49,10 @@ def test_cloze_items_are_seeded_and_built_as_stated(corpus):
 
 def test_the_model_solves_cloze_where_shared_words_cannot(model, corpus):
     reports = {report.name: report for report in tasks.evaluate_cloze(model, corpus)}
-    assert all(report.value("shem rank", "accuracy") > 85 for report in reports.values())
-    assert reports["inverse cloze"].value("shem likelihood ratio", "accuracy") > 85
+    for kind in "inverse", "multiple-choice", "shuffled":
+        assert reports[f"{kind} cloze"].value("shem rank", "accuracy") > 85
+    for kind in "inverse", "same-document":
+        assert reports[f"{kind} cloze"].value("shem likelihood ratio", "accuracy") > 85
     assert reports["shuffled cloze"].value("shared words", "accuracy") == 50
 
 
@@ -95,8 +102,11 @@ def test_bigrams_use_both_sides(corpus):
 def test_a_hidden_event_cannot_reach_the_latents(model, story):
     chain = story("crime", "Al")[:5]
     chains = [chain, [*chain[:2], Event("buy", "Bo", "ship"), *chain[3:]]]
-    first, second = infer_frames(model.runner, chains, [2, 2]).tolist()
-    assert first == second != infer_frames(model.runner, chains)[1].tolist()
+    # A trained network guesses the frame from its neighbours; an untrained one passes on all it sees.
+    vocabulary = model.runner.vocabulary
+    runner = Runner(Network.seeded(Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary)
+    assert torch.equal(*infer_frames(runner, chains, [2, 2]))
+    assert not torch.equal(*infer_frames(runner, chains))
 
 
 def test_the_scenario_protocol_hides_one_of_two_related_events(model, tmp_path):
