@@ -165,7 +165,7 @@ def train(
             num_sanity_val_steps=0,
             logger=TensorBoardLogger(workspace, name="", version="logs", default_hp_metric=False),
             log_every_n_steps=LOG_EVERY,
-            callbacks=[best, limits, pace],
+            callbacks=[pace, best, limits],
             enable_checkpointing=False,
             enable_model_summary=False,
             enable_progress_bar=False,

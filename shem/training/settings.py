@@ -79,7 +79,7 @@ def resolve_settings(config: StrPath | None, overrides: Mapping[str, Any]) -> Se
         if problem["type"] == "extra_forbidden":
             known = _SECTIONS[sections[0]] if sections else Settings
             raise ShemError(unknown_name("setting", name, known.model_fields)) from error
-        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        reason = problem["msg"].removeprefix("Value error, ")
         raise ShemError(
-            f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason}."
+            f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason}"
         ) from error
