@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from lzma import LZMAError
 from os import PathLike, getpid
@@ -43,22 +43,28 @@ def require_decoded(line: str) -> None:
         raise ShemError("not UTF-8 text. Save it as UTF-8.")
 
 
-def numbered_lines(path: StrPath, check: bool = True) -> Iterator[tuple[int, str]]:
-    """The lines of a Unicode file, which may be compressed, from 1 and without their line ends.
-
-    Without `check`, a line that is not Unicode is left for the caller to `require_decoded`.
-    """
+def unchecked_lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    """`numbered_lines`, with any line that is not Unicode left for the caller to `require_decoded`."""
     try:
         with _open_bytes(path) as source:
             stream = io.BufferedReader(source)
             encoding = json.detect_encoding(stream.peek(4))
             for number, line in enumerate(io.TextIOWrapper(stream, encoding, "surrogateescape"), start=1):
-                if check:
-                    with at_line(path, number):
-                        require_decoded(line)
                 yield number, line.rstrip("\n")
     except (OSError, EOFError, LZMAError, UnicodeError, zlib.error) as error:
         raise ShemError(f"Cannot read {describe(path)}: {getattr(error, 'strerror', 0) or error}.") from error
+
+
+def checked(lines: Iterable[tuple[int, str]], path: StrPath) -> Iterator[tuple[int, str]]:
+    for number, line in lines:
+        with at_line(path, number):
+            require_decoded(line)
+        yield number, line
+
+
+def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    """The lines of a Unicode file, which may be compressed, from 1 and without their line ends."""
+    return checked(unchecked_lines(path), path)
 
 
 def read_text(path: StrPath) -> str:

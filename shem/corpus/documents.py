@@ -16,9 +16,10 @@ from shem.files import (
     STANDARD_INPUT,
     StrPath,
     at_line,
+    checked,
     describe,
-    numbered_lines,
     require_decoded,
+    unchecked_lines,
 )
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -61,12 +62,7 @@ def _ready_made(record: Any) -> Event:
 
 
 def _whole_text(lines: Iterable[tuple[int, str]], path: Path) -> str:
-    kept = []
-    for number, line in lines:
-        with at_line(path, number):
-            require_decoded(line)
-        kept.append(line)
-    return "\n".join(kept)
+    return "\n".join(line for _, line in checked(lines, path))
 
 
 def _from_record(text: str, path: Path, name: str, number: int, unit: str = "line") -> Document:
@@ -102,7 +98,7 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
     suffix = suffixes[-1] if suffixes else ""
     if suffix in _UNREAD_SUFFIXES:
         raise ShemError(f"{path}: shem reads plain text and JSON Lines, not {suffix} files.")
-    lines = numbered_lines(path, check=False)
+    lines = unchecked_lines(path)
     opening = []
     for number, line in lines:
         opening.append((number, line))

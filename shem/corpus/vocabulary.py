@@ -39,6 +39,10 @@ class Vocabulary:
     projection: list[list[int]]
     subwords: list[str]
 
+    def listed(self, slot: int) -> list[str]:
+        """A slot's real words, commonest first."""
+        return self.words[LIST_OF_SLOT[slot]][OTHER + 1 :]
+
 
 def _commonest(cache: CorpusCache, slots: Sequence[int], size: int) -> tuple[list[str], np.ndarray]:
     """Up to `size` words for these slots after the reserved classes, and their counts by slot."""

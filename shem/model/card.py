@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from shem.corpus.vocabulary import OTHER, VERB, Vocabulary
+from shem.corpus.vocabulary import SUBJECT, VERB, Vocabulary
 
 _CARD = """\
 ---
@@ -39,7 +39,7 @@ sentence-transformers/all-MiniLM-L6-v2 (Apache 2.0).
 
 
 def model_card(vocabulary: Vocabulary, training: dict[str, Any]) -> str:
-    verbs, participants, _ = (len(words[OTHER + 1 :]) for words in vocabulary.words)
+    verbs, participants = (len(vocabulary.listed(slot)) for slot in (VERB, SUBJECT))
     details = training | {"settings": json.dumps(training["settings"], indent=2)}
     return _CARD.format(
         events=sum(vocabulary.counts[VERB]), verbs=verbs, participants=participants, **details

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from shem.corpus.vocabulary import LIST_OF_SLOT
+from shem.corpus.vocabulary import LIST_OF_SLOT, OBJECT, SUBJECT
 from shem.events import BLANK, SLOTS, Chain, Event, identity, normalise, word_key
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import PARTICIPANTS
@@ -49,7 +49,7 @@ def _candidates(runner: Runner, gap: _Gap, found: Sequence[tuple], k: int) -> li
         listed = runner.vocabulary.words[LIST_OF_SLOT[slot]]
         if number >= len(listed):
             return sources[number - len(listed)]
-        is_participant = slot in range(len(SLOTS))[PARTICIPANTS]
+        is_participant = slot in (SUBJECT, OBJECT)
         return (is_participant and spelling.get(word_key(listed[number]))) or listed[number] or None
 
     candidates: list[Candidate] = []

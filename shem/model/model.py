@@ -1,7 +1,6 @@
 """What users call. It checks and normalises their events, and leaves the rest to its neighbours."""
 
 from collections.abc import Iterable
-from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from shem.errors import ShemError
 from shem.events import Chain, Event, normalise
 from shem.model import filling, ranking
 from shem.model.filling import Candidate
-from shem.model.runner import Runner, in_batches
+from shem.model.runner import Runner, in_batches, regroup
 from shem.nn.network import Network
 
 MAX_CHAIN_LENGTH = 50_000
@@ -103,8 +102,7 @@ class Model:
             for story, offered in zip(stories, options, strict=True)
             for events in offered
         ]
-        scores = iter(ranking.score(self.runner, pairs))
-        return [list(islice(scores, len(offered))) for offered in options]
+        return regroup(ranking.score(self.runner, pairs), options)
 
     def embed(self, events: Iterable[Event]) -> np.ndarray:
         """A float32 row of unit length for each event, which its neighbours do not affect."""
@@ -118,7 +116,7 @@ class Model:
 
     def embed_many(self, chains: Iterable[Chain]) -> list[np.ndarray]:
         """`embed` for each list of events."""
-        stories = [_canonical(events) for events in chains]
+        stories = [_listed(events) for events in chains]
         rows = self.embed(event for events in stories for event in events)
         return np.split(rows, np.cumsum([len(events) for events in stories], dtype=int))[:-1]
 

@@ -1,7 +1,8 @@
 """Runs a trained network over chains of any lengths."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
 import torch
@@ -44,6 +45,12 @@ def in_batches(
         for group in _groups([size(item) for item in items], budget):
             results.update(zip(group, work([items[position] for position in group]), strict=True))
     return [results[position] for position in range(len(items))]
+
+
+def regroup(results: Iterable[Result], groups: Iterable[Sized]) -> list[list[Result]]:
+    """A flat run of results, cut back into lists as long as the groups that it came from."""
+    remaining = iter(results)
+    return [list(islice(remaining, len(group))) for group in groups]
 
 
 class Runner:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from shem.events import Chain, phrase
 from shem.files import StrPath
 from shem.model import Model
 from shem.model.ranking import Continuation, log_likelihoods
+from shem.model.runner import regroup
 from shem.tasks.baselines import sentence_vectors, shared_word_scores
 from shem.tasks.cloze_items import CHAIN_LENGTH, build_items
 from shem.tasks.public_files import ClozeItem, read_cloze
@@ -23,8 +23,7 @@ Scores = list[list[float]]
 
 
 def _by_item(scores: Sequence[float], items: Sequence[ClozeItem]) -> Scores:
-    remaining = iter(scores)
-    return [list(islice(remaining, len(item.candidates))) for item in items]
+    return regroup(scores, (item.candidates for item in items))
 
 
 def _rank(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:

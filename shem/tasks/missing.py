@@ -8,7 +8,7 @@ import numpy as np
 
 import frames
 from shem.corpus.storage import Corpus
-from shem.corpus.vocabulary import OTHER, VERB
+from shem.corpus.vocabulary import VERB
 from shem.events import Chain, Event, identity, with_frequent_frame
 from shem.files import StrPath
 from shem.model import Model
@@ -46,7 +46,7 @@ def _windows(events: Chain) -> list[Chain]:
 
 
 def _baselines(model: Model, data: Path, gaps: list[_Gap], k: int) -> dict[str, list[list[Event]]]:
-    commonest = model.runner.vocabulary.words[VERB][OTHER + 1 :][:k]
+    commonest = model.runner.vocabulary.listed(VERB)[:k]
     verbs = {"verb frequency": [commonest] * len(gaps)}
     if data.is_dir() and next(Corpus(data).tables("train"), None) is not None:
         bigrams = VerbBigrams(Corpus(data))

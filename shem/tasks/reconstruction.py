@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from shem.corpus.vocabulary import ABSENT, OTHER
+from shem.corpus.vocabulary import ABSENT, MODIFIER, SUBJECT, VERB
 from shem.events import SLOTS, Chain
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import Context, Events
@@ -62,7 +62,7 @@ def rebuild(runner: Runner, chains: Sequence[Chain], frames: Tensor) -> dict[str
 
 
 def vocabulary_note(runner: Runner) -> str:
-    verbs, participants, modifiers = (len(words[OTHER + 1 :]) for words in runner.vocabulary.words)
+    verbs, participants, modifiers = (len(runner.vocabulary.listed(s)) for s in (VERB, SUBJECT, MODIFIER))
     return (
         f"Perplexity is per token, four to an event, over {verbs:,} verbs, {participants:,} participants and "
         f"{modifiers:,} modifiers, with all other words as one class."

@@ -1,6 +1,6 @@
 """The Lightning data module."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 import numpy as np
@@ -9,7 +9,7 @@ from pytorch_lightning import LightningDataModule
 from shem.corpus.batches import Batch
 from shem.corpus.cache import CorpusCache
 from shem.corpus.storage import Corpus
-from shem.corpus.vocabulary import OTHER, VERB, build_vocabulary
+from shem.corpus.vocabulary import VERB, build_vocabulary
 from shem.corpus.windows import Windows
 from shem.errors import ShemError
 from shem.training.settings import Settings
@@ -19,25 +19,14 @@ _VALIDATION_CHAINS = 3000
 _HELD_OUT_SHARE = 0.05
 
 
-class _Batches:
-    """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
+class _Loader:
+    """Starts afresh each time it is iterated. Lightning would take a plain list for several loaders."""
 
-    def __init__(self, data: "ChainData") -> None:
-        self._data = data
-
-    def __iter__(self) -> Iterator[Batch]:
-        trainer = self._data.trainer
-        return map(self._data.training.batch, count(trainer.global_step if trainer else 0))
-
-
-class _Fixed:
-    """The same batches every time. Lightning would take a plain list for several loaders."""
-
-    def __init__(self, batches: Iterable[Batch]) -> None:
-        self._batches = list(batches)
+    def __init__(self, batches: Callable[[], Iterable[Batch]]) -> None:
+        self._batches = batches
 
     def __iter__(self) -> Iterator[Batch]:
-        return iter(self._batches)
+        return iter(self._batches())
 
 
 def _hold_out_end(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +61,7 @@ class ChainData(LightningDataModule):
         if not self.validation.chains:
             before, after = _hold_out_end(offsets)
             self.training, self.validation = windows(events, before), windows(events, after)
-        if len(self.vocabulary.words[VERB]) <= OTHER + 1:
+        if not self.vocabulary.listed(VERB):
             raise ShemError(f"{corpus.folder} is too small to train on: no verb occurs three times in it.")
         if self.training.chains < _MIN_CHAINS:
             raise ShemError(
@@ -80,9 +69,13 @@ class ChainData(LightningDataModule):
                 f"of two events or more, and {_MIN_CHAINS} are needed. Extract more documents."
             )
 
-    def train_dataloader(self) -> _Batches:
-        return _Batches(self)
+    def train_dataloader(self) -> _Loader:
+        """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
+        return _Loader(
+            lambda: map(self.training.batch, count(self.trainer.global_step if self.trainer else 0))
+        )
 
-    def val_dataloader(self) -> _Fixed:
+    def val_dataloader(self) -> _Loader:
         steps = min(self.validation.steps_per_epoch, self._validation_steps)
-        return _Fixed(map(self.validation.batch, range(steps)))
+        batches = [self.validation.batch(step) for step in range(steps)]
+        return _Loader(lambda: batches)
