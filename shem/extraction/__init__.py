@@ -1,5 +1,6 @@
 """Text to events."""
 
-from shem.extraction.extractor import extract, extract_many
+from shem.extraction.extractor import Extracted, extract, extract_many, extract_sections, joined
+from shem.extraction.passages import Section, sections
 
-__all__ = ["extract", "extract_many"]
+__all__ = ["Extracted", "Section", "extract", "extract_many", "extract_sections", "joined", "sections"]

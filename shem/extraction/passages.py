@@ -11,7 +11,14 @@ _PARAGRAPH = re.compile(r"\S(?:[^\r\n]+|(?<![.!?:\"”\r\n])\r?\n(?=[ \t]*\S))*"
 _DEBRIS = re.compile(r"\([\s;,:]*\)|\[(\d+|\?)\]|[^\S ]|[\0\ud800-\udfff]")
 # So do these: it would read "co-wrote" as three verbs.
 _PREFIX = re.compile(r"(?<![\w-])(?:co|de|pre|re)-(?=[a-z]{3})")
+_BREAKS = "\n\n", ".\n", ". ", "\n", " "
 _MAX_PASSAGE = 5000
+_MAX_SECTION = 100_000
+
+
+class Section(NamedTuple):
+    offset: int  # in the whole text
+    text: str
 
 
 class Passage(NamedTuple):
@@ -39,14 +46,24 @@ def _clean(raw: str, offset: int) -> Passage:
     return Passage(text, places, prefixes)
 
 
-def passages(text: str) -> Iterator[Passage]:
-    """Paragraphs, with long ones cut at a sentence end to bound the parser's memory."""
-    for paragraph in _PARAGRAPH.finditer(text):
-        start, end = paragraph.span()
-        while start < end:
-            stop = min(start + _MAX_PASSAGE, end)
-            if stop < end:
-                cuts = (text.rfind(mark, start + 1, stop) for mark in (". ", " "))
-                stop = next((cut + 1 for cut in cuts if cut > 0), stop)
-            yield _clean(text[start:stop], start)
-            start = stop
+def _cuts(text: str, start: int, end: int, longest: int) -> Iterator[tuple[int, int]]:
+    """Ranges that cover `start` to `end`, each ending at the best break in its second half."""
+    while start < end:
+        stop = min(start + longest, end)
+        if stop < end:
+            breaks = ((text.rfind(mark, start + longest // 2, stop), len(mark)) for mark in _BREAKS)
+            stop = next((place + length for place, length in breaks if place > 0), stop)
+        yield start, stop
+        start = stop
+
+
+def sections(text: str) -> list[Section]:
+    """Parts of a text that are read independently, so that several workers can share a long one."""
+    return [Section(start, text[start:end]) for start, end in _cuts(text, 0, len(text), _MAX_SECTION)]
+
+
+def passages(section: Section) -> Iterator[Passage]:
+    """Paragraphs, with long ones cut to bound the parser's memory."""
+    for paragraph in _PARAGRAPH.finditer(section.text):
+        for start, end in _cuts(section.text, *paragraph.span(), _MAX_PASSAGE):
+            yield _clean(section.text[start:end], section.offset + start)
