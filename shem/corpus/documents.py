@@ -139,7 +139,16 @@ def _named_splits(paths: Sequence[Path]) -> list[str | None]:
     return splits if {"train"} < set(splits) - {None} else [None] * len(paths)
 
 
-def read_documents(inputs: Sequence[StrPath]) -> Iterator[Document]:
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What the inputs cannot say for themselves. `frames` is the parallel file of a <TUP> file."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    frames: Path | None = None
+
+
+def read_documents(inputs: Sequence[StrPath], reading: Reading = Reading()) -> Iterator[Document]:  # noqa: B008
     """The documents in files, folders or standard input ("-"), in order."""
     files = list(_files(inputs))
     for (path, name), split in zip(files, _named_splits([path for path, _ in files]), strict=True):
