@@ -1,45 +1,71 @@
 """`shem extract`."""
 
+import sys
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shem.cli.output import AsJson, print_json, print_summary, printable, progress
 
+if TYPE_CHECKING:
+    from shem.corpus.documents import Document
+
 
 def extract(
-    inputs: Annotated[list[Path], typer.Argument(help="Text or JSON Lines files, folders, or - for stdin.")],
+    inputs: Annotated[list[str], typer.Argument(help="Files, folders, hf:OWNER/NAME, or - for stdin.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A new corpus folder.")] = None,
+    text_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts.")] = None,
+    id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
+    frames: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The file of frames that goes with a <TUP> file.")
+    ] = None,
+    lexicon: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own frames: a table of verb and frame.")
+    ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="all cores")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn text into events: a corpus with -o, otherwise JSON Lines on standard output."""
-    from shem.corpus.building import Summary, build_corpus
+    """Turn text into events: a corpus with -o, otherwise JSON Lines on standard output.
 
+    With -o, the same command resumes a run that was stopped.
+    """
+    from shem.corpus.building import Summary, build_corpus, extract_documents
+    from shem.corpus.documents import Reading, read_documents
+    from shem.corpus.lexicon import read_lexicon
+
+    reading = Reading(text_column=text_column, id_column=id_column, frames=frames)
+    own_frames = read_lexicon(lexicon) if lexicon else None
     if output is None:
-        _stream(inputs, workers)
+        documents = read_documents(inputs, reading)
+        with closing(extract_documents(documents, workers, lexicon=own_frames, scheduler=scheduler)) as rows:
+            _stream(rows)
         return
     with progress.status("Extracting") as status:
 
         def show(so_far: Summary) -> None:
             status.update(f"Extracting: {so_far.documents:,} documents, {so_far.events:,} events")
 
-        summary = build_corpus(inputs, output, workers, show)
+        summary = build_corpus(
+            inputs, output, workers, show, reading=reading, lexicon=own_frames, scheduler=scheduler
+        )
     print_summary(asdict(summary), as_json)
 
 
-def _stream(inputs: list[Path], workers: int | None) -> None:
-    from shem.corpus.building import extract_documents
-    from shem.corpus.documents import read_documents
-
+def _stream(documents: Iterable["Document"]) -> None:
     failed = False
-    for document in extract_documents(read_documents(inputs), workers):
+    for document in documents:
         row = {"id": document.id, "events": [event.to_dict() for event in document.events]}
         if document.error:
             failed = True
             progress.print(printable(document.error), soft_wrap=True)
         print_json(row | {"error": document.error} if document.error else row)
+        sys.stdout.flush()
     if failed:
         raise typer.Exit(1)

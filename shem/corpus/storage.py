@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from shem.files import StrPath, read_manifest, write_json
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 SPLITS = ("train", "validation", "test")
+_EVENTS_PER_BATCH = 10_000
 
 _EVENT = pa.struct(
     [
@@ -34,8 +35,30 @@ def split_of(document_id: str) -> str:
     return {0: "test", 1: "validation"}.get(bucket, "train")
 
 
+def to_arrow(chains: Iterable[Iterable[Event]]) -> pa.ListArray:
+    """Converted a batch at a time, so that a very long chain is never held as Python objects."""
+    batches, records, ends = [], [], [0]
+    for chain in chains:
+        for event in chain:
+            records.append(event.to_dict())
+            if len(records) == _EVENTS_PER_BATCH:
+                batches.append(pa.array(records, _EVENT))
+                records = []
+        ends.append(len(batches) * _EVENTS_PER_BATCH + len(records))
+    return pa.ListArray.from_arrays(ends, pa.concat_arrays([*batches, pa.array(records, _EVENT)]))
+
+
+def from_arrow(records: Iterable[dict[str, Any]]) -> list[Event]:
+    """A chain, from the Python form of one row of `to_arrow`."""
+    return [Event(**record | {"span": record["span"] and tuple(record["span"])}) for record in records]
+
+
 def to_table(ids: Sequence[str], chains: Sequence[Sequence[Event]]) -> pa.Table:
-    return pa.table([list(ids), [[event.to_dict() for event in chain] for chain in chains]], schema=SCHEMA)
+    return pa.table([list(ids), to_arrow(chains)], schema=SCHEMA)
+
+
+def count_events(documents: pa.Table) -> int:
+    return sum(len(chunk.flatten()) for chunk in documents["events"].chunks)
 
 
 class CorpusWriter:
@@ -45,17 +68,20 @@ class CorpusWriter:
         self._folder = folder
         self._events_per_shard = events_per_shard
         self._waiting: dict[str, list[pa.Table]] = {split: [] for split in SPLITS}
+        self._events_waiting = dict.fromkeys(SPLITS, 0)
         self._shards: dict[str, list[dict[str, Any]]] = {split: [] for split in SPLITS}
 
     def add(self, split: str, documents: pa.Table) -> None:
         if len(documents):
             self._waiting[split].append(documents)
-        if sum(map(_count_events, self._waiting[split])) >= self._events_per_shard:
+            self._events_waiting[split] += count_events(documents)
+        if self._events_waiting[split] >= self._events_per_shard:
             self._write_shard(split)
 
     def _write_shard(self, split: str) -> None:
-        table = pa.concat_tables(self._waiting[split])
-        self._waiting[split] = []
+        # In one piece, so that the file does not depend on how its rows arrived.
+        table = pa.concat_tables(self._waiting[split]).combine_chunks()
+        self._waiting[split], self._events_waiting[split] = [], 0
         name = f"{split}/part-{len(self._shards[split]):05}.parquet"
         (self._folder / split).mkdir(parents=True, exist_ok=True)
         with (self._folder / name).open("wb") as shard:
@@ -64,7 +90,7 @@ class CorpusWriter:
             {
                 "file": name,
                 "documents": len(table),
-                "events": _count_events(table),
+                "events": count_events(table),
                 "sha256": hashlib.sha256((self._folder / name).read_bytes()).hexdigest(),
             }
         )
@@ -75,10 +101,6 @@ class CorpusWriter:
                 self._write_shard(split)
         header = {"format": "shem-corpus", "format_version": FORMAT_VERSION}
         write_json(self._folder / MANIFEST, header | details | {"splits": self._shards})
-
-
-def _count_events(documents: pa.Table) -> int:
-    return sum(len(chunk.flatten()) for chunk in documents["events"].chunks)
 
 
 class Corpus:
@@ -104,20 +126,25 @@ class Corpus:
         """The shards of a split, each checked against the manifest."""
         if split not in SPLITS:
             raise ShemError(unknown_name("split", split, SPLITS))
+        for content in self._contents(split):
+            yield pq.read_table(pa.BufferReader(content))
+
+    def verify(self) -> None:
+        """Check every shard against the manifest."""
+        for split in SPLITS:
+            for _ in self._contents(split):
+                pass
+
+    def _contents(self, split: str) -> Iterator[bytes]:
         for name, checksum in self._shards[split].items():
             path = self.folder / name
             if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != checksum:
                 raise ShemError(f"{path} is missing, damaged or edited. Extract the corpus again.")
-            yield pq.read_table(pa.BufferReader(content))
+            yield content
 
     def documents(self, split: str) -> Iterator[tuple[str, list[Event]]]:
         """Each document's id and events."""
         for table in self.tables(split):
             for rows in table.to_batches(max_chunksize=256):
                 for row in rows.to_pylist():
-                    yield row["id"], [_stored_event(record) for record in row["events"]]
-
-
-def _stored_event(record: dict[str, Any]) -> Event:
-    span = record.pop("span")
-    return Event(**record, span=span and tuple(span))
+                    yield row["id"], from_arrow(row["events"])

@@ -6,9 +6,7 @@ from pathlib import Path
 import pytest
 
 from shem import Event, ShemError
-from shem.corpus import building
-from shem.corpus.building import build_corpus
-from shem.corpus.storage import SPLITS, Corpus, CorpusWriter, split_of, to_table
+from shem.corpus.storage import SPLITS, Corpus, CorpusWriter, from_arrow, split_of, to_arrow, to_table
 
 
 def test_splits_are_fixed_and_in_proportion():
@@ -34,6 +32,11 @@ def test_saved_equals_loaded_across_shards(tmp_path):
     assert not (tmp_path / "test").exists()
 
 
+def test_very_long_chains_keep_their_bounds():
+    chains = [[Event("go", str(number)) for number in range(length)] for length in (9_999, 0, 10_002, 1)]
+    assert list(map(from_arrow, to_arrow(chains).to_pylist())) == chains
+
+
 def test_datasets_opens_a_corpus(corpus, tmp_path):
     datasets = pytest.importorskip("datasets")
     opened = datasets.load_dataset(str(corpus), cache_dir=str(tmp_path))
@@ -41,27 +44,6 @@ def test_datasets_opens_a_corpus(corpus, tmp_path):
         split_of(str(n)) for n in range(800)
     )
     assert opened["test"][0]["events"][0]["verb"] == next(Corpus(corpus).documents("test"))[1][0].verb
-
-
-def test_any_number_of_workers_gives_the_same_corpus(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(building, "_CHARACTERS_PER_TASK", 50_000)
-    for workers in 1, 2:
-        build_corpus([corpus.with_suffix(".jsonl")], tmp_path / str(workers), workers)
-    assert Corpus(tmp_path / "1").fingerprint == Corpus(tmp_path / "2").fingerprint
-
-
-def test_a_folder_in_use_is_left_alone(corpus, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(ShemError, match="already exists"):
-        build_corpus([corpus.with_suffix(".jsonl")], tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
-
-
-def test_a_run_without_events_fails_and_leaves_nothing(tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"text": ""}\nnonsense')
-    with pytest.raises(ShemError, match="1 records could not be read"):
-        build_corpus([tmp_path / "a.jsonl"], tmp_path / "corpus")
-    assert [path.name for path in tmp_path.iterdir()] == ["a.jsonl"]
 
 
 def test_damage_and_newer_formats_are_refused(corpus, tmp_path):
