@@ -50,7 +50,12 @@ def to_arrow(chains: Iterable[Iterable[Event]]) -> pa.ListArray:
 
 def from_arrow(records: Iterable[dict[str, Any]]) -> list[Event]:
     """A chain, from the Python form of one row of `to_arrow`."""
-    return [Event(**record | {"span": record["span"] and tuple(record["span"])}) for record in records]
+    return list(map(_stored_event, records))
+
+
+def _stored_event(record: dict[str, Any]) -> Event:
+    span = record.pop("span")
+    return Event(**record, span=span and tuple(span))
 
 
 def to_table(ids: Sequence[str], chains: Sequence[Sequence[Event]]) -> pa.Table:

@@ -8,7 +8,6 @@ from functools import cached_property
 from importlib import metadata, resources
 from pathlib import Path
 
-import shem
 from shem.extraction.parser import PIPELINE
 
 _PACKAGES = "frames", "shem.events", "shem.extraction", "shem.corpus.building"
@@ -32,7 +31,7 @@ def _checksum(package: str) -> str:
 
 def extractor_fingerprint() -> dict[str, str]:
     """The version or checksum of each part of the extractor that is installed here."""
-    versions = {"shem": shem.__version__} | {name: _installed(name) for name in ("spacy", PIPELINE)}
+    versions = {name: _installed(name) for name in ("shem", "spacy", PIPELINE)}
     return versions | {package: _checksum(package) for package in _PACKAGES}
 
 
