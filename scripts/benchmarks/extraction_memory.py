@@ -20,7 +20,8 @@ from shem.files import require_vacant
 MEMORY_LIMIT_GB = 1.5
 FLAT_GROWTH = 1.25
 
-# The command, followed by the peaks of its own process and of its largest worker.
+# The command, followed by the peaks of its own process and of its largest worker. On Linux a worker's
+# figure is never below what the main process had used by the time it started the worker.
 MEASURED_SHEM = """
 import atexit, resource
 from shem.cli import main

@@ -1,6 +1,6 @@
 """`shem extract`."""
 
-import sys
+import json
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shem.cli.output import AsJson, print_json, print_summary, printable, progress
+from shem.cli.output import AsJson, print_summary, printable, progress
+from shem.events import Event
 
 if TYPE_CHECKING:
     from shem.corpus.documents import Document
@@ -61,11 +62,11 @@ def extract(
 def _stream(documents: Iterable["Document"]) -> None:
     failed = False
     for document in documents:
-        row = {"id": document.id, "events": [event.to_dict() for event in document.events]}
+        row = {"id": document.id, "events": document.events}
         if document.error:
             failed = True
+            row["error"] = document.error
             progress.print(printable(document.error), soft_wrap=True)
-        print_json(row | {"error": document.error} if document.error else row)
-        sys.stdout.flush()
+        print(json.dumps(row, default=Event.to_dict), flush=True)
     if failed:
         raise typer.Exit(1)

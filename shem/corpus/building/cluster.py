@@ -89,8 +89,11 @@ class Cluster:
         raise CancelledError
 
     def close(self) -> None:
+        from distributed.utils import silence_logging_cmgr
+
         self._closed = True
-        # A cluster that has gone has no memory left to free.
+        # If the cluster has gone, it has no memory to free, and Dask's tracebacks would bury the reason.
         with suppress(Exception):
             self._client.sync(self._client.run, _free_node, callback_timeout=5)
-        self._client.close()
+        with silence_logging_cmgr(logging.CRITICAL):
+            self._client.close()

@@ -121,8 +121,7 @@ def _write_draft(
 
 
 def _add_to_splits(writer: CorpusWriter, documents: list[Piece], rows: pa.Table) -> None:
-    # An id may come from a file's name, which need not be Unicode.
-    ids = [str(document.id).encode(errors="backslashreplace").decode() for document in documents]
+    ids = [str(document.id) for document in documents]
     splits = [
         None if skipped else document.split or split_of(name)
         for document, name, skipped in zip(documents, ids, rows["skipped"].to_pylist(), strict=True)

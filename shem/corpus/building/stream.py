@@ -79,6 +79,7 @@ def extract_documents(
     with Scheduler(workers, scheduler) as running, closing(_with_pauses(pieces(remembered()))) as source:
         results = running.in_order(lambda _, shard: running.extract(shard, settings), shards(source))
         for ends, rows in by_document(results):
-            for piece, row in zip(ends, rows.to_pylist(), strict=True):
-                events, error = from_arrow(row["events"]), problem(piece, row["failure"])
-                yield replace(waiting.popleft(), events=events, error=error)
+            for piece, chain, failure in zip(ends, rows["events"], rows["failure"].to_pylist(), strict=True):
+                # An event at a time, since a long document's would double in size as dictionaries.
+                events = from_arrow(event.as_py() for event in chain.values)
+                yield replace(waiting.popleft(), events=events, error=problem(piece, failure))
