@@ -7,35 +7,20 @@ Only names and links are kept: no definitions and no example sentences.
 """
 
 import json
-import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
 from nltk.corpus import framenet
 
+from frames.annotations import TEST_DOCUMENTS, verb_of
+
 TABLE = Path(__file__).parents[2] / "frames" / "data" / "framenet.json"
 CREDIT = "FrameNet 1.7, International Computer Science Institute, Berkeley (CC BY 3.0)"
-
-# Frame identifiers are scored on these documents, so their sentences must not order the senses.
-TEST_DOCUMENTS = """
-    ANC__110CYL067 ANC__110CYL069 ANC__112C-L013 ANC__IntroHongKong ANC__StephanopoulosCrimes
-    ANC__WhereToHongKong KBEval__atm KBEval__Brandeis KBEval__cycorp KBEval__parc KBEval__Stanford
-    KBEval__utd-icsi LUCorpus-v0.3__20000410_nyt-NEW LUCorpus-v0.3__AFGP-2002-602187-Trans
-    LUCorpus-v0.3__enron-thread-159550 LUCorpus-v0.3__IZ-060316-01-Trans-1 LUCorpus-v0.3__SNO-525
-    LUCorpus-v0.3__sw2025-ms98-a-trans.ascii-1-NEW Miscellaneous__Hound-Ch14
-    Miscellaneous__SadatAssassination NTI__NorthKorea_Introduction NTI__Syria_NuclearOverview
-    PropBank__AetnaLifeAndCasualty
-"""
-
-
-def verb_of(unit_name: str) -> str:
-    """'confer (upon).v' is the verb 'confer': brackets hold hints, not words."""
-    return " ".join(re.sub(r"\(.*?\)|\[.*?\]", "", unit_name.removesuffix(".v")).lower().split())
 
 
 def read_full_texts() -> tuple[Counter[int], set[str]]:
     """Count each lexical unit outside the test documents, and collect the test sentences."""
-    unseen = set(TEST_DOCUMENTS.split())
+    unseen = set(TEST_DOCUMENTS)
     uses: Counter[int] = Counter()
     test_sentences = set()
     for entry in framenet.docs_metadata():

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,11 +25,14 @@ class Task(StrEnum):
     CLOZE = "cloze"
     MISSING = "missing"
     SIMILARITY = "similarity"
+    FRAMES = "frames"
 
 
 def evaluate(
     task: Annotated[Task, typer.Argument(case_sensitive=False)],
-    data: Annotated[list[Path], typer.Argument(help="Corpora, or public benchmark files.")],
+    data: Annotated[
+        list[Path], typer.Argument(help="Corpora, public benchmark files, or FrameNet's folder.")
+    ],
     model: ModelOption = None,
     encoder: Annotated[
         str | None, typer.Option(help=_ENCODER_HELP, show_default="all-MiniLM-L6-v2 for similarity")
@@ -48,13 +52,14 @@ def evaluate(
     from shem import tasks
     from shem.model import load
 
-    loaded, sample = load(model), tasks.Sample(split.lower(), limit, seed)
+    loaded, sample = cache(lambda: load(model)), tasks.Sample(split.lower(), limit, seed)
     given = {} if encoder is None else {"encoder": None if encoder.lower() == "none" else encoder}
     runners: dict[Task, Callable[[Path], list[Report]]] = {
-        Task.PERPLEXITY: lambda path: tasks.evaluate_perplexity(loaded, path, sample),
-        Task.CLOZE: lambda path: tasks.evaluate_cloze(loaded, path, sample, **given),
-        Task.MISSING: lambda path: tasks.evaluate_missing(loaded, path, sample),
-        Task.SIMILARITY: lambda path: tasks.evaluate_similarity(loaded, path, **given),
+        Task.PERPLEXITY: lambda path: tasks.evaluate_perplexity(loaded(), path, sample),
+        Task.CLOZE: lambda path: tasks.evaluate_cloze(loaded(), path, sample, **given),
+        Task.MISSING: lambda path: tasks.evaluate_missing(loaded(), path, sample),
+        Task.SIMILARITY: lambda path: tasks.evaluate_similarity(loaded(), path, **given),
+        Task.FRAMES: tasks.evaluate_frames,
     }
     with progress.status(f"Evaluating {task}"):
         reports = [report for path in data for report in runners[task](path)]

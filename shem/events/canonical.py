@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 from functools import cache, lru_cache
+from types import EllipsisType
 
 import frames
 from shem.errors import ShemError
@@ -78,6 +78,7 @@ def identity(event: Event) -> tuple[object, ...]:
     return (*(word_key(getattr(event, slot) or "") for slot in SLOTS), event.negated)
 
 
+@lru_cache(maxsize=100_000)
 def _participant(text: str | None, *, is_subject: bool) -> str | None:
     if text is None:
         return None
@@ -114,18 +115,18 @@ def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
     return tuple(kept), negated, after_be
 
 
-def _frames_of(lemma: str, particles: list[str]) -> tuple[str, ...]:
-    """The verb's own frames, then those of the bare verb: without its particle, or its "co-" or "re-"."""
-    spellings = " ".join([lemma, *particles]), lemma, re.sub("^(co|re)-", "", lemma)
-    return tuple(frame for spelling in spellings for frame in frames.frames_of(spelling))
+@lru_cache(maxsize=100_000)
+def _frames_of(*verb: str) -> tuple[str, ...]:
+    """The verb's own frames, then those of the bare verb."""
+    return tuple(frame for form in frames.listed_forms(" ".join(verb)) for frame in frames.frames_of(form))
 
 
 def _lemma(head: str, tail: list[str], frame: str | None, after_be: bool) -> str:
     """Alone, "found" is the past of find. As a lemma it needs its frame, or else stays "founded"."""
-    if head == BLANK or (not after_be and frame in _frames_of(head, tail)):
+    if head == BLANK or (not after_be and frame in _frames_of(head, *tail)):
         return head
     lemma = lemmatise(head)
-    return lemma if frame in _frames_of(lemma, tail) else unambiguous(lemma)
+    return lemma if frame in _frames_of(lemma, *tail) else unambiguous(lemma)
 
 
 def _place_preposition(verb: list[str], modifier: str | None, has_object: bool) -> tuple[str, str | None]:
@@ -143,10 +144,10 @@ def _place_preposition(verb: list[str], modifier: str | None, has_object: bool) 
     return " ".join([head, *tail[:kept]]), " ".join(tail[kept:]) or None
 
 
-def normalise(event: Event) -> Event:
+def normalise(event: Event, *, frame: str | EllipsisType | None = ...) -> Event:
     """The canonical form: a lemma with its particle, the doer as subject, the preposition as modifier.
 
-    Participants lose their articles but keep their case and number.
+    Participants lose their articles but keep their case and number. A `frame` replaces the event's.
     """
     if not isinstance(event, Event):
         raise ShemError(f"Expected an Event, but got {event!r}. shem.extract(text) turns text into events.")
@@ -155,7 +156,8 @@ def normalise(event: Event) -> Event:
         raise ShemError(f"An event needs a verb, but got {event.verb!r}.")
     (head, *tail), negated, after_be = _split_verb(written)
     subject, target, modifier = _tidy(event.subject), _tidy(event.object), _tidy(event.modifier)
-    frame = _tidy(event.frame) and event.frame
+    frame = event.frame if frame is ... else frame
+    frame = _tidy(frame) and frame
     frame = frame and (frames.find(frame) or frame.strip())
 
     lemma = _lemma(head, tail, frame, after_be)
@@ -169,18 +171,19 @@ def normalise(event: Event) -> Event:
             subject, target = None, subject
             verb, modifier = _place_preposition(verb.removesuffix(" by").split(), None, has_object=True)
 
-    return replace(
-        event,
+    return Event(
         verb=verb,
         subject=_participant(subject, is_subject=True),
         object=_participant(target, is_subject=False),
         modifier=modifier,
         frame=frame,
         negated=bool(event.negated) or negated,
+        span=event.span,
+        sentence=event.sentence,
     )
 
 
 def with_frequent_frame(event: Event) -> Event:
     """A canonical event with its verb's most frequent frame."""
     head, *particles = event.verb.split()
-    return normalise(replace(event, frame=next(iter(_frames_of(word_key(head), particles)), None)))
+    return normalise(event, frame=next(iter(_frames_of(word_key(head), *particles)), None))

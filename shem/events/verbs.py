@@ -96,6 +96,10 @@ def lemmatise(word: str) -> str:
     return word if guess == word else lemmatise(guess)
 
 
+def listed_verbs() -> list[str]:
+    return list(_ranks())
+
+
 def is_listed(lemma: str) -> bool:
     return lemma in _ranks()
 

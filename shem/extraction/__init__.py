@@ -1,6 +1,15 @@
 """Text to events."""
 
-from shem.extraction.extractor import Extracted, extract, extract_many, extract_sections, joined
+from shem.extraction.extractor import Extracted, extract, extract_many, extract_sections, joined, tag_frames
 from shem.extraction.passages import Section, sections
 
-__all__ = ["Extracted", "Section", "extract", "extract_many", "extract_sections", "joined", "sections"]
+__all__ = [
+    "Extracted",
+    "Section",
+    "extract",
+    "extract_many",
+    "extract_sections",
+    "joined",
+    "sections",
+    "tag_frames",
+]

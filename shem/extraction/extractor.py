@@ -1,17 +1,22 @@
-"""Runs the parser over texts, a passage at a time, and gathers their events."""
+"""Runs the parser and the frame tagger over texts, and gathers their events."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+import frames
 from shem.errors import ShemError
-from shem.events import Event, normalise, with_frequent_frame
-from shem.extraction.clauses import clause_events
-from shem.extraction.parser import load_parser
+from shem.events import BLANK, Event, normalise
+from shem.extraction.clauses import Clause, clauses
+from shem.extraction.parser import parse
 from shem.extraction.passages import Section, passages, sections
+from shem.extraction.senses import tuple_usage
 
-_PASSAGES_PER_BATCH = 64
+Lexicon = Mapping[str, str]
+"""A user's own frame for each canonical verb."""
+
+_CHARACTERS_AT_ONCE = 200_000
 
 
 class Extracted(NamedTuple):
@@ -21,19 +26,34 @@ class Extracted(NamedTuple):
     sentences: int
 
 
-def extract_sections(parts: Sequence[Section]) -> list[Extracted]:
+def _framed(found: Sequence[Clause], lexicon: Lexicon | None) -> Iterator[Event]:
+    if lexicon is not None:
+        events = (normalise(clause.event) for clause in found)
+        return (normalise(event, frame=lexicon.get(event.verb)) for event in events)
+    tagged = frames.tag([clause.usage for clause in found])
+    return (normalise(clause.event, frame=frame) for clause, frame in zip(found, tagged, strict=True))
+
+
+def tag_frames(events: Sequence[Event], lexicon: Lexicon | None = None) -> list[Event]:
+    """Ready-made events, with a frame chosen from the tuple wherever the frame is `BLANK`."""
+    wanting = [Clause(event, tuple_usage(event)) for event in events if event.frame == BLANK]
+    tagged = _framed(wanting, lexicon)
+    return [next(tagged) if event.frame == BLANK else event for event in events]
+
+
+def extract_sections(parts: Sequence[Section], lexicon: Lexicon | None = None) -> list[Extracted]:
     """What a section gives never depends on the others."""
-    pieces = [(each.text, (number, each)) for number, part in enumerate(parts) for each in passages(part)]
-    chains: list[list[Event]] = [[] for _ in parts]
-    sentences = [0] * len(parts)
-    parsed = load_parser().pipe(pieces, as_tuples=True, batch_size=_PASSAGES_PER_BATCH) if pieces else ()
-    for doc, (number, passage) in parsed:
-        for sentence in doc.sents:
-            for event, start, end in clause_events(sentence, passage.prefixes):
-                placed = replace(event, span=passage.span(start, end), sentence=sentences[number])
-                chains[number].append(with_frequent_frame(normalise(placed)))
-            sentences[number] += 1
-    return list(map(Extracted, chains, sentences))
+    pieces = [(number, passage) for number, part in enumerate(parts) for passage in passages(part)]
+    found: list[list[Clause]] = [[] for _ in parts]
+    counts = [0] * len(parts)
+    for (number, passage), sentences in zip(
+        pieces, parse(passage.text for _, passage in pieces), strict=True
+    ):
+        for sentence in sentences:
+            found[number] += clauses(sentence, passage, counts[number])
+            counts[number] += 1
+    events = _framed([clause for part in found for clause in part], lexicon)
+    return [Extracted(list(islice(events, len(part))), n) for part, n in zip(found, counts, strict=True)]
 
 
 def joined(parts: Iterable[Extracted]) -> Iterator[Event]:
@@ -44,19 +64,36 @@ def joined(parts: Iterable[Extracted]) -> Iterator[Event]:
         before += sentences
 
 
-def extract_many(texts: Iterable[str]) -> list[list[Event]]:
-    """The events of each text, in the order of their verbs."""
+def extract_many(texts: Iterable[str], lexicon: Lexicon | None = None) -> list[list[Event]]:
+    """`extract` for each text."""
     if isinstance(texts, str):
         raise ShemError("extract_many takes a list of texts. For one text, call extract.")
-    texts = list(texts)
+    divided = []
     for text in texts:
         if not isinstance(text, str):
             raise ShemError(f"Expected text, but got {type(text).__name__}.")
-    divided = [sections(text) for text in texts]
-    parts = iter(extract_sections([section for text in divided for section in text]))
+        divided.append(sections(text))
+    if lexicon is not None:
+        lexicon = {normalise(Event(verb)).verb: frame for verb, frame in lexicon.items()}
+    batches = _batches(section for text in divided for section in text)
+    parts = (part for batch in batches for part in extract_sections(batch, lexicon))
     return [list(joined(islice(parts, len(text)))) for text in divided]
 
 
-def extract(text: str) -> list[Event]:
-    """The events of an English text, in the order of their verbs."""
-    return extract_many([text])[0]
+def _batches(parts: Iterable[Section]) -> Iterator[list[Section]]:
+    """The tagger's view of a clause is larger than its event, so only so many are held at once."""
+    batch, size = [], 0
+    for part in parts:
+        batch.append(part)
+        if (size := size + len(part.text)) >= _CHARACTERS_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def extract(text: str, lexicon: Lexicon | None = None) -> list[Event]:
+    """The events of an English text, in the order of their verbs.
+
+    A `lexicon` of verbs and their frames takes the place of FrameNet's.
+    """
+    return extract_many([text], lexicon)[0]

@@ -5,10 +5,17 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-# A paragraph runs on over a line break that falls inside a sentence, as in hard-wrapped text.
-_PARAGRAPH = re.compile(r"\S(?:[^\r\n]+|(?<![.!?:\"”\r\n])\r?\n(?=[ \t]*\S))*")
-# Leftovers such as "(; )" from removed templates, citation marks and gap marks derail the parser.
-_DEBRIS = re.compile(r"\([\s;,:]*\)|\[(\d+|\?)\]|[^\S ]|[\0\ud800-\udfff]")
+# A short capitalised line before another is a heading. Any other line runs on over a break that falls
+# inside a sentence, as in hard-wrapped text. Each cell of a table stands alone.
+_PARAGRAPH = re.compile(
+    r"(?:[A-Z#=][^\r\n|,.]{0,30}?)(?<!\b[a-z]{2})(?<!\bthe)(?<!\band)(?=[ \t]*\r?\n[A-Z])"
+    r"|[^\s|](?:[^\r\n|]+|(?<![.!?:\"”\r\n])\r?\n(?=[ \t]*(?![-*•] )\S))*"
+)
+# Leftovers such as "(; )" from removed templates, citation marks and gap marks derail the parser,
+# and a run of characters that is far too long for a word stalls its tokenizer.
+_DEBRIS = re.compile(r"\([\s;,:]*\)|\[(\d+|\?)\]|[^\S ]|[\0\ud800-\udfff]|(?<!\S)\S{150,}")
+_ENGLISH_LETTER = re.compile("[A-Za-z]")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]")
 # So do these: it would read "co-wrote" as three verbs.
 _PREFIX = re.compile(r"(?<![\w-])(?:co|de|pre|re)-(?=[a-z]{3})")
 _BREAKS = "\n\n", ".\n", ". ", "\n", " "
@@ -62,8 +69,17 @@ def sections(text: str) -> list[Section]:
     return [Section(start, text[start:end]) for start, end in _cuts(text, 0, len(text), _MAX_SECTION)]
 
 
+def _may_hold_a_clause(text: str) -> bool:
+    """A lone word, a row of numbers or another script would cost time, and give only false events."""
+    if " " not in text.strip() or not _ENGLISH_LETTER.search(text):
+        return False
+    return text.isascii() or len(_OTHER_SCRIPT.findall(text)) < 2 * len(_ENGLISH_LETTER.findall(text))
+
+
 def passages(section: Section) -> Iterator[Passage]:
     """Paragraphs, with long ones cut to bound the parser's memory."""
     for paragraph in _PARAGRAPH.finditer(section.text):
         for start, end in _cuts(section.text, *paragraph.span(), _MAX_PASSAGE):
-            yield _clean(section.text[start:end], section.offset + start)
+            passage = _clean(section.text[start:end], section.offset + start)
+            if _may_hold_a_clause(passage.text):
+                yield passage

@@ -1,6 +1,7 @@
 """Benchmarks. Each scores a model beside baselines, and never shows it a frame."""
 
 from shem.tasks.cloze import evaluate_cloze
+from shem.tasks.frame_tagging import evaluate_frames
 from shem.tasks.missing import evaluate_missing
 from shem.tasks.perplexity import evaluate_perplexity
 from shem.tasks.report import Figure, Report
@@ -12,6 +13,7 @@ __all__ = [
     "Report",
     "Sample",
     "evaluate_cloze",
+    "evaluate_frames",
     "evaluate_missing",
     "evaluate_perplexity",
     "evaluate_similarity",

@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shem
 from shem.extraction import parser
+from shem.extraction.encoding import TokenEncoder
 
 pytestmark = pytest.mark.parser
 
@@ -34,6 +36,41 @@ pytestmark = pytest.mark.parser
         ("He founded a school.", ["he founded school"]),
         ("The party won by a landslide.", ["party won by landslide"]),
         ("The committee rejected\r\nthe plan.", ["committee rejected plan"]),
+        ("Tom and Mary bought bread, milk and eggs.", ["Tom and Mary bought bread, milk and eggs"]),
+        ("She wrote and directed the film.", ["she wrote film", "she directed film"]),
+        ("He came and took the book.", ["he came", "he took book"]),
+        ("It was written and directed by Ang Lee.", ["Ang Lee wrote it", "Ang Lee directed it"]),
+        ("He was captured and escaped.", ["he was captured", "he escaped"]),
+        ("Mary was given a prize by the committee.", ["committee gave prize"]),
+        ("The work was finished by 1900.", ["work was finished"]),
+        ("The book she wrote won a prize.", ["she wrote book", "book won prize"]),
+        ("He left the town where he grew up.", ["he left town", "he grew up in town"]),
+        ("They sold the house she lived in.", ["they sold house", "she lived in house"]),
+        ("Founded in 1900, the club won the league.", ["club was founded", "club won league"]),
+        ("The bridge built by the Romans collapsed.", ["Romans built bridge", "bridge collapsed"]),
+        ("After leaving school, she joined the navy.", ["she left school", "she joined navy"]),
+        ("She promised him to repay the loan.", ["she promised him", "she repaid loan"]),
+        ("They accused him of stealing the money.", ["they accused him", "he stole money"]),
+        ("She was the first woman to win the prize.", ["she won prize"]),
+        ("She saw him leave the house.", ["she saw him", "he left house"]),
+        ("He refused to sign the treaty.", ["he refused", "he did not sign treaty"]),
+        ("Ice prevented the ship from leaving the port.", ["Ice prevented ship", "ship did not leave port"]),
+        ("He left without paying the bill.", ["he left", "he did not pay bill"]),
+        ("None of the ships reached the port.", ["ships did not reach port"]),
+        ("He signed no treaty.", ["he did not sign treaty"]),
+        ("A group of soldiers attacked the village.", ["soldiers attacked village"]),
+        ("She studied at the University of Oxford.", ["she studied at University of Oxford"]),
+        ("Ludwig van Beethoven composed nine symphonies.", ["Ludwig van Beethoven composed symphonies"]),
+        ("He fought in World War II.", ["he fought in World War II"]),
+        ("She came back to London.", ["she came back to London"]),
+        ("He went home at noon.", ["he went home"]),
+        ("At the end of the year, he moved to Rome.", ["he moved to Rome"]),
+        ("It was reported that the mine had closed.", ["mine closed"]),
+        ("Early life\nTomas Berg taught physics.", ["Tomas Berg taught physics"]),
+        ("Bill went to\nParis.", ["Bill went to Paris"]),
+        ("| 1901 | The firm bought the mill | 12 |\n| 1 | 2 | 3 |", ["firm bought mill"]),
+        ("Он купил книгу и ушёл домой.", []),
+        pytest.param("!" * 100_000 + " He left town.", ["he left town"], id="a run of marks"),
         ("The sky is blue.", []),
         ("", []),
     ],
@@ -51,8 +88,42 @@ def test_events_carry_frames_and_their_place_in_the_text():
     assert arrest.sentence < outsourcing.sentence
 
 
+@pytest.mark.parametrize(
+    ("text", "frame"),
+    [
+        ("The bank fired its director.", "Firing"),
+        ("The guard fired his pistol.", "Use_firearm"),
+        ("The ship fired three missiles.", "Shoot_projectiles"),
+        ("She directed the film.", "Behind_the_scenes"),
+        ("Police charged him with murder.", "Notification_of_charges"),
+        ("He was born in Paris.", "Being_born"),
+        ("The wedding took place in Rome.", "Event"),
+    ],
+)
+def test_the_context_decides_the_frame(text, frame):
+    assert [event.frame for event in shem.extract(text)] == [frame]
+
+
+def test_a_lexicon_replaces_framenet():
+    events = shem.extract(
+        "He founded a firm. She bought it. It grew.", {"Bought": "Deal", "founded": "Start"}
+    )
+    assert [event.frame for event in events] == ["Start", "Deal", None]
+
+
+def test_the_fast_encoder_gives_spacys_vectors():
+    pipeline, texts = parser.load_parser(), ["She didn't go. Did he?", "Go", "go  home , Zoë " * 300]
+    docs = list(map(pipeline.make_doc, texts))
+    TokenEncoder(pipeline.get_pipe("tok2vec").model)(docs)
+    for doc in docs:
+        np.testing.assert_allclose(doc.tensor, pipeline(doc.text).tensor, atol=1e-4)
+
+
 def test_a_long_text_without_line_breaks_loses_nothing():
-    assert len(shem.extract("The committee rejected the plan. " * 500)) == 500
+    text = "The committee rejected the plan. " * 4000
+    events = shem.extract(text)
+    assert [event.sentence for event in events] == list(range(4000))
+    assert {text[slice(*event.span)] for event in events} == {"committee rejected the plan"}
 
 
 def test_batched_equals_single():

@@ -1,5 +1,6 @@
 """The program that a worker process runs: shards in on standard input, outcomes out on standard output."""
 
+import gc
 import os
 import pickle
 import sys
@@ -39,6 +40,8 @@ def main() -> None:
     os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
     send(extractor_fingerprint(), replies)
     _import_thinc_without_torch()
+    # At its usual pace the collector takes a tenth of the time, walking over trees that are still in use.
+    gc.set_threshold(100_000)
     while True:
         try:
             reply = extract_shard(*requests.get())
