@@ -1,24 +1,46 @@
 """Reading users' text files, and writing files that are whole or absent."""
 
+import bz2
+import gzip
 import io
 import json
+import lzma
 import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from lzma import LZMAError
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from os import PathLike, getpid
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TextIO
 
 from shem.errors import ShemError
 
 StrPath = str | PathLike[str]
 STANDARD_INPUT = "-"
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+MAX_CHARACTERS = 200_000_000
+TOO_LONG = f"a document may have {MAX_CHARACTERS:,} characters. Split this one."
+_BLOCK = 1 << 16
+_READ_ERRORS = (OSError, EOFError, lzma.LZMAError, UnicodeError, zlib.error)
+
+
+def _open_zstd(stored: Any) -> Any:
+    # Arrow's reader complains when a file is cut short, where zstandard's ends in silence.
+    import pyarrow as pa
+
+    return pa.CompressedInputStream(stored, "zstd")
+
+
+# By their first bytes, since a pipe has no suffix.
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\(\xb5/\xfd|P\*M\x18": _open_zstd,
+}
 
 
 def describe(path: StrPath) -> str:
@@ -26,50 +48,118 @@ def describe(path: StrPath) -> str:
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
+class _WholeBlocks(io.RawIOBase):
+    """Lets `peek` see a whole block of a pipe, and gives what comes before any damage ahead of the error."""
+
+    def __init__(self, source: Any) -> None:
+        self._source, self._ended = source, False
+        self._damage: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        filled = 0
+        while filled < len(buffer) and not self._ended:
+            try:
+                part = self._source.read1(len(buffer) - filled)
+            except _READ_ERRORS as error:
+                part, self._damage = b"", error
+            buffer[filled : filled + len(part)] = part
+            filled, self._ended = filled + len(part), not part
+        if self._damage and not filled:
+            raise self._damage
+        return filled
+
+
+class OpenText(NamedTuple):
+    """A file at its start, with Unix line ends, and a copy of its first lines."""
+
+    text: TextIO
+    head: str
+
+
 @contextmanager
-def _open_bytes(path: StrPath) -> Iterator[Any]:
-    if str(path) == STANDARD_INPUT:
-        yield sys.stdin.buffer
-        return
-    from fsspec.compression import compr
-    from fsspec.utils import infer_compression
-
-    with Path(path).open("rb") as stored:
-        yield compr[infer_compression(str(path))](stored, mode="rb")
-
-
-def require_decoded(line: str) -> None:
-    if _UNDECODED_BYTE.search(line):
-        raise ShemError("not UTF-8 text. Save it as UTF-8.")
-
-
-def unchecked_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """`numbered_lines`, with any line that is not Unicode left for the caller to `require_decoded`."""
+def open_text(path: StrPath) -> Iterator[OpenText]:
+    """A Unicode file, which may be compressed. Bad bytes are left for `require_storable` to find."""
     try:
-        with _open_bytes(path) as source:
-            stream = io.BufferedReader(source)
-            encoding = json.detect_encoding(stream.peek(4))
-            for number, line in enumerate(io.TextIOWrapper(stream, encoding, "surrogateescape"), start=1):
-                yield number, line.rstrip("\n")
-    except (OSError, EOFError, LZMAError, UnicodeError, zlib.error) as error:
+        with (
+            nullcontext(sys.stdin.buffer) if str(path) == STANDARD_INPUT else Path(path).open("rb") as stored
+        ):
+            stream = io.BufferedReader(_WholeBlocks(stored), _BLOCK)
+            for signature, decompress in _DECOMPRESSORS.items():
+                if re.match(signature, stream.peek()):
+                    stream = io.BufferedReader(_WholeBlocks(decompress(stream)), _BLOCK)
+            encoding = json.detect_encoding(stream.peek())
+            head = io.TextIOWrapper(io.BytesIO(stream.peek()), encoding, "replace").read()
+            yield OpenText(io.TextIOWrapper(stream, encoding, "surrogateescape"), head)
+    except _READ_ERRORS as error:
         raise ShemError(f"Cannot read {describe(path)}: {getattr(error, 'strerror', 0) or error}.") from error
 
 
-def checked(lines: Iterable[tuple[int, str]], path: StrPath) -> Iterator[tuple[int, str]]:
-    for number, line in lines:
-        with at_line(path, number):
-            require_decoded(line)
-        yield number, line
+def require_storable(text: str) -> str:
+    """Refuse what is too long, and the half characters that bad bytes and JSON escapes leave."""
+    if len(text) > MAX_CHARACTERS:
+        raise ShemError(TOO_LONG)
+    try:
+        text.isascii() or text.encode()
+    except UnicodeError as error:
+        raise ShemError("not UTF-8 text. Save it as UTF-8.") from error
+    return text
+
+
+def storable_name(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()
+
+
+def lines_of(text: TextIO) -> Iterator[tuple[int, str]]:
+    """Lines from 1, without their ends. One that is too long is cut just past the limit."""
+    for number, line in enumerate(iter(partial(text.readline, MAX_CHARACTERS + 1), ""), start=1):
+        yield number, line.removesuffix("\n")
+        while line and not line.endswith("\n"):
+            line = text.readline(_BLOCK)
+
+
+def filled_lines(text: TextIO) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in lines_of(text) if line and not line.isspace())
+
+
+def joined(lines: Iterable[str]) -> str:
+    """Lines as one text, refused as soon as it is too long."""
+    kept, size = [], 0
+    for line in lines:
+        if (size := size + len(line) + 1) > MAX_CHARACTERS:
+            raise ShemError(TOO_LONG)
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def whole_text(text: TextIO, path: StrPath) -> str:
+    blocks, size, line = [], 0, 1
+    while block := text.read(_BLOCK):
+        if (size := size + len(block)) > MAX_CHARACTERS:
+            raise ShemError(f"{describe(path)}: {TOO_LONG}")
+        if not block.isascii() and (bad := re.search("[\ud800-\udfff]", block)):
+            with at_line(path, line + block.count("\n", 0, bad.start())):
+                require_storable(block)
+        blocks.append(block)
+        line += block.count("\n")
+    return "".join(blocks).removesuffix("\n")
 
 
 def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
     """The lines of a Unicode file, which may be compressed, from 1 and without their line ends."""
-    return checked(unchecked_lines(path), path)
+    with open_text(path) as opened:
+        for number, line in lines_of(opened.text):
+            with at_line(path, number):
+                require_storable(line)
+            yield number, line
 
 
 def read_text(path: StrPath) -> str:
     """A whole text file, with Unix line ends."""
-    return "\n".join(line for _, line in numbered_lines(path))
+    with open_text(path) as opened:
+        return whole_text(opened.text, path)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
+from shem.corpus.inputs.tuples import tuple_records
 from shem.errors import ShemError
 from shem.events import Event, normalise
 from shem.files import at_line, numbered_lines
@@ -58,13 +59,7 @@ def triple_event(subject: str, verb: str, target: str) -> Event:
 
 
 def _tuple_chain(text: str) -> list[Event]:
-    events = []
-    for written in re.split("(?i)<TUP>", text):
-        if len(words := written.split()) != 4:
-            raise ShemError(f"expected 'verb subject object preposition', but got {written.strip()[:80]!r}.")
-        verb, subject, target, preposition = words
-        events.append(normalise(Event(verb, subject, target, preposition)))
-    return events
+    return [normalise(Event(**record)) for record in tuple_records(text)]
 
 
 def _inverse_items(path: Path, lines: list[tuple[int, str]]) -> Iterator[ClozeItem]:

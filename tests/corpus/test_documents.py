@@ -44,7 +44,16 @@ def test_a_broken_row_is_named_and_the_rest_are_read(tmp_path):
     ("name", "content", "message"),
     [
         ("a.txt", "One.\nZoë left.".encode("cp1252"), "line 2: not UTF-8"),
-        ("a.csv", b"id,text\n1,One.", "not .csv"),
+        ("a.xlsx", b"PK\x03\x04", "Save it as CSV"),
+        ("a.dat", b"\x7fELF\0\0", "binary"),
+        ("dump", b"<mediawiki>", "markup"),
+        ("a.parquet", b"PAR1", "a.parquet"),
+        ("a.csv", b"id,Body,Abstract\n1,a,b\n2,c,d", "'body', 'abstract'. Choose with --text-column"),
+        ("a.csv", b"id,words\n1,a\n2,b", "'id', 'words'. Name the text's column with --text-column"),
+        ("a.csv", b"text,Text\na,b", "two columns"),
+        ("a.csv", b"verb,subject,objects\ngo,Al,Rome", "looks like 'object'"),
+        ("a_frame.txt", b"Motion __NOFRAME__", "--frames"),
+        ("a.txt", b"go Al Rome to <TUP> go Al Oslo to <DIST> eat Al fish _NULL_", "cloze"),
         ("a.txt.gz", gzip.compress(b"One. " * 100)[:20], "Cannot read"),
     ],
 )
