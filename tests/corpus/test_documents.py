@@ -23,12 +23,14 @@ DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, 
         ("a.jsonl", ROWS.replace('"text"', '" Text"').replace('"verb"', '"VERB"').encode()),
         ("a.jsonl.gz", gzip.compress(ROWS.encode())),
         ("a.json", json.dumps([json.loads(row) for row in ROWS.splitlines()], indent=2).encode()),
+        ("a.jsonl", ROWS.replace("7", "7.0").encode()),
         ("wiki_00", ("\n" + ROWS).encode()),
     ],
 )
 def test_files_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     assert list(read_documents([tmp_path])) == DOCUMENTS
+    assert str(next(read_documents([tmp_path])).id) == "7"
 
 
 def test_a_broken_row_is_named_and_the_rest_are_read(tmp_path):

@@ -99,13 +99,14 @@ def test_a_cut_download_keeps_its_first_rows_and_says_so(read, suffix):
         ("a.csv", 'id,text\n1,a\n2,"b\n3,c\n4,"d"\n5,e, f\n6,g', ["a", 3, "c", "d", 6, "g"]),
         ("a.csv", 'id,text\n1,"a\n2,b\nid,text\n3,c', [2, "b", "c"]),
         ("a.csv", "text\nZoë\nb".encode("cp1252"), [2, "b"]),
+        ("a.csv", "id,text\n1,a\0\n2,b", ["a\0", "b"]),
         ("a.tsv", 'id\ttext\n1\t"Go," he said\n2\tb', ['"Go," he said', "b"]),
         ("a.json", '[\n{"text": "a"},\n{"text": "b},\n{"text": "c",\n{"text": "d"}\n]', ["a", 3, 4, "d"]),
         ("a.json", '[{"text": "a"},\n{"text": "\\ud800"},\n', ["a", 2, 3]),
         ("a.jsonl", '{"text": "a"}\n' + "[" * 100_000 + '\n{"text": "b"}', ["a", 2, "b"]),
         ("wiki", '<doc id="1">\na\n<doc id="2">\nb\n</doc>\nc\n<doc id="3">\nd\n</doc>', [1, "b", 6, "d"]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_broken_records_cost_only_themselves(read, name, content, expected):
     assert outcomes(read(name, content)) == expected

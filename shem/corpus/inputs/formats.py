@@ -39,6 +39,11 @@ def _suffix(path: Path) -> str:
     return suffixes[-1] if suffixes else ""
 
 
+def _is_binary(head: str) -> bool:
+    """One stray NUL, as fixed-width exports leave, should not cost a file."""
+    return head.count("\0") > 1 and head.count("\0") > len(head) // 500
+
+
 def read_file(source: Source) -> Iterator[Document]:
     path, reading = Path(source.path), source.reading
     suffix = _suffix(path)
@@ -53,7 +58,7 @@ def read_file(source: Source) -> Iterator[Document]:
             yield from read_rows(array_rows(text), source)
         elif suffix in _JSON_SUFFIXES or _JSON_LINE.match(head):
             yield from read_rows(line_rows(text), source)
-        elif "\0" in head[:1000] or _MARKUP.match(head):
+        elif _is_binary(head) or _MARKUP.match(head):
             raise ShemError(
                 f"{describe(path)} is a binary or markup file. Save it as plain text, CSV or JSON."
             )

@@ -36,6 +36,8 @@ def _read_document_rows(rows: Iterable[Row], source: Source) -> Iterator[Documen
             if problem:
                 raise ShemError(problem)
             given = fields.get(id_column(fields, source.reading) or "id")
+            if isinstance(given, float) and given.is_integer():  # as pandas saves ids when one is missing
+                given = int(given)
             if given is not None and given != "":
                 document_id = given if isinstance(given, int) else require_storable(str(given).strip())
             split = split_called(fields.get("split"))
