@@ -4,7 +4,8 @@
     python scripts/build/tagger.py ~/nltk_data/corpora/framenet_v17 [--develop]
 
 It learns from FrameNet's full texts, example sentences and definitions, and from no sentence of the test
-documents. With --develop it holds out some other documents and verbs, scores them, and writes nothing.
+documents. The folder `senses` adds model-written, model-labelled sentences for the commonest ambiguous
+verbs. With --develop it holds out some other documents and verbs, scores them, and writes nothing.
 """
 
 import json
@@ -12,6 +13,7 @@ import re
 import sys
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +32,8 @@ from shem.tasks.frame_tagging import targets
 
 DATA = Path(__file__).parents[2] / "frames" / "data"
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
-WORD_WIDTH, DEFINITION_WIDTH, BRANCHES, HIDDEN, STATE = 64, 128, 3, 192, 128
+WRITTEN, WRITTEN_COPIES = "model-labelled", 4
+WORD_WIDTH, DEFINITION_WIDTH, BRANCHES, HIDDEN, STATE = 96, 128, 2, 256, 128
 EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 12, 256, 3e-3, 0.1
 DROPPED_WORDS, DROPOUT, COMMON_CUE = 0.2, 0.3, 20
 PRIOR_WEIGHT, UNSEEN_IN_EXAMPLES = 1.3, 0.02
@@ -43,6 +46,17 @@ class Example(NamedTuple):
     in_tuple: frames.Usage
     frame: str
     document: str | None
+
+
+def written_examples() -> Iterator[annotations.Annotation]:
+    """A line has a verb, a frame and sentences, in which * marks the verb."""
+    for path in sorted(Path(__file__).with_name("senses").glob("*.txt")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            verb, frame, sentences = line.split("\t")
+            for sentence in sentences.split(" | "):
+                yield annotations.Annotation(
+                    WRITTEN, sentence.replace("*", ""), sentence.index("*"), verb, frame
+                )
 
 
 def read_examples(folder: Path) -> list[Example]:
@@ -71,6 +85,7 @@ def read_examples(folder: Path) -> list[Example]:
     examples, shown = ([a for a in part if letters(a.sentence) not in anywhere] for part in (examples, shown))
     # Many common senses have no example sentence, so the other two sources count double.
     found = parsed(examples, False) + 2 * (parsed(texts, True) + parsed(shown, False))
+    found += WRITTEN_COPIES * parsed(list(written_examples()), True)
     return [example for example in found if example.frame in frames.frames_of(example.usage.verb)]
 
 
@@ -166,12 +181,14 @@ def train(network: Network, features: Features, examples: list[Example]) -> dict
     sources = np.array([example.document or "" for example in examples])
     counts = {name: torch.bincount(right[sources == name], minlength=len(numbers)) for name in set(sources)}
     # A text repeats its topic's senses, so its counts are damped.
-    damped = {name: (count / 2).sqrt() for name, count in counts.items() if name}
-    in_texts = sum(damped.values())
+    damped = {name: (count / 2).sqrt() for name, count in counts.items() if name not in ("", WRITTEN)}
+    in_texts = sum(damped.values()) + 0.2 * (counts[WRITTEN] / WRITTEN_COPIES - 1).clamp(min=0)
     priors = torch.zeros(senses.shape)
     for name, count in counts.items():
         others = (
-            PRIOR_WEIGHT * (in_texts - damped[name]).log1p() if name else (count + UNSEEN_IN_EXAMPLES).log()
+            PRIOR_WEIGHT * (in_texts - damped[name]).log1p()
+            if name in damped
+            else (count + UNSEEN_IN_EXAMPLES).log()
         )
         priors[sources == name] = others[senses[sources == name]]
     priors.masked_fill_(senses < 0, -1e4)
@@ -198,7 +215,7 @@ def train(network: Network, features: Features, examples: list[Example]) -> dict
 
 def develop(network: Network, features: Features, examples: list[Example]) -> None:
     def is_new_text(example: Example) -> bool:
-        return example.document is not None and zlib.crc32(example.document.encode()) % 3 == 0
+        return example.document not in (None, WRITTEN) and zlib.crc32(example.document.encode()) % 3 == 0
 
     def is_new_verb(example: Example) -> bool:
         return zlib.crc32(example.usage.verb.encode()) % 20 == 0

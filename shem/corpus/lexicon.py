@@ -12,9 +12,14 @@ def read_lexicon(path: StrPath) -> dict[str, str]:
     lexicon: dict[str, str] = {}
     for number, line in numbered_lines(path):
         cells = [cell.strip(' "') for cell in re.split("[,;\t]", line) if cell.strip(' "')]
-        if cells:
+        # A title may stand above the table.
+        if len(cells) > 1 or (cells and lexicon):
             with at_line(path, number):
                 if len(cells) != 2:
                     raise ShemError("expected a verb and its frame.")
-                lexicon[normalise(Event(cells[0])).verb] = cells[1]
+                verb, frame = normalise(Event(cells[0])).verb, cells[1]
+                if lexicon.setdefault(verb, frame) != frame:
+                    raise ShemError(f"{verb!r} already has the frame {lexicon[verb]!r}. A verb may have one.")
+    if not lexicon:
+        raise ShemError(f"{path} has no row of a verb and its frame, split by a comma or a tab.")
     return lexicon

@@ -10,7 +10,7 @@ from shem.corpus.documents import Document, read_documents
 from shem.corpus.gaps import marked_story
 
 ROWS = '{"id": 7, "text": "Zoë left."}\n{"id": "b", "events": [{"verb": "went to", "object": "Rome"}]}\n'
-DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, "Rome", "to", "Motion")])]
+DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, "Rome", "to", BLANK)])]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shem import Event, ShemError, files
+from shem.corpus.building import extract_documents
 from shem.corpus.documents import Document, Reading, read_documents
 from shem.corpus.inputs import json_rows
 
@@ -146,9 +147,10 @@ def test_rows_of_events_are_grouped_into_chains(read):
     assert "line 3" in broken.error and "line 6" in stray.error and "Sort" in stray.error
 
 
-def test_a_frame_left_out_is_looked_up_and_a_split_column_is_kept(read):
+def test_a_frame_left_out_is_tagged_and_a_split_column_is_kept(read):
     rows = [{"verb": "go", "subject": "Al", "object": "New York", "modifier": "to", "split": "dev"}]
-    assert read("a.parquet", parquet(rows)) == [Document("a.parquet", events=[GO], split="validation")]
+    documents = list(extract_documents(read("a.parquet", parquet(rows))))
+    assert documents == [Document("a.parquet", events=[GO], split="validation")]
 
 
 @pytest.mark.parametrize("names", [("{}_0.6_TUP.txt", "{}_0.6_frame.txt"), ("{}.txt", "{}.frames.txt")])

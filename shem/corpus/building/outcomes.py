@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from statistics import mode
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow as pa
 from shem.corpus.building.settings import Settings
 from shem.corpus.building.shards import Piece, Shard
 from shem.corpus.storage import SCHEMA, from_arrow, to_arrow
-from shem.extraction import Extracted, extract_sections, joined
+from shem.extraction import Extracted, extract_sections, joined, tag_frames
 
 # `skipped` names the count in the summary that a row without events belongs to.
 OUTCOMES = pa.schema(
@@ -38,7 +39,11 @@ def extract_shard(shard: Shard, settings: Settings) -> pa.Table:
     """A row for each piece. This is the whole of a worker's job, wherever it runs."""
     texts = [piece.section for piece in shard if piece.section and piece.text]
     parsed = iter(extract_sections(texts, lexicon=settings.lexicon) if texts else ())
-    found = [next(parsed) if piece.text else Extracted(list(piece.events), 0) for piece in shard]
+    ready = iter(tag_frames([event for piece in shard for event in piece.events], settings.lexicon))
+    found = [
+        next(parsed) if piece.text else Extracted(list(islice(ready, len(piece.events))), 0)
+        for piece in shard
+    ]
     columns = [
         to_arrow(part.events for part in found),
         [part.sentences for part in found],

@@ -14,9 +14,10 @@ from shem.corpus.inputs.columns import (
     id_column,
 )
 from shem.corpus.inputs.document import Document, Reading, Row, Source
-from shem.corpus.inputs.ready_made import Written, with_frames, written_event
+from shem.corpus.inputs.ready_made import written_event
 from shem.corpus.inputs.splits import split_called
 from shem.errors import ShemError
+from shem.events import Event
 from shem.files import storable_name
 
 MAX_CHAIN = 2_000_000
@@ -38,7 +39,7 @@ def _cell(row: Row, column: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _event(row: Row, columns: Mapping[str, str]) -> Written:
+def _event(row: Row, columns: Mapping[str, str]) -> Event:
     if row.problem:
         raise ShemError(row.problem)
     for column in columns.values():
@@ -97,7 +98,7 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
             problem = f"the rows of chain {document_id!r} are not together. Sort the table by id."
             yield source.broken(document_id, opening.place, problem)
         elif events:
-            yield Document(document_id, events=with_frames(events), split=split_called(key[-1]))
+            yield Document(document_id, events=events, split=split_called(key[-1]))
         seen[key] = None
         if len(seen) > _CHAINS_REMEMBERED:
             seen.popitem(last=False)

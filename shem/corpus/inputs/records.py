@@ -8,7 +8,7 @@ from typing import Any
 from shem.corpus.inputs.columns import event_columns, id_column, text_column
 from shem.corpus.inputs.document import Document, Row, Source
 from shem.corpus.inputs.event_rows import read_event_rows
-from shem.corpus.inputs.ready_made import with_frames, written_event
+from shem.corpus.inputs.ready_made import written_event
 from shem.corpus.inputs.splits import split_called
 from shem.corpus.inputs.wikiextractor import article_text, is_article
 from shem.errors import ShemError
@@ -55,7 +55,7 @@ def _read_document_rows(rows: Iterable[Row], source: Source) -> Iterator[Documen
 def _events(value: Any) -> list[Event] | None:
     if isinstance(value, str) and value.startswith(("[{", "[]")):  # a list in a table's cell
         value = json.loads(value)
-    return with_frames(map(written_event, value)) if isinstance(value, list) else None
+    return list(map(written_event, value)) if isinstance(value, list) else None
 
 
 def _text(fields: dict[str, Any], column: str) -> str:

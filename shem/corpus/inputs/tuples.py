@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from shem.corpus.inputs.document import Document, Source
-from shem.corpus.inputs.ready_made import with_frames, written_event
+from shem.corpus.inputs.ready_made import written_event
 from shem.errors import ShemError
 from shem.events import SLOTS, Event
 from shem.files import describe, filled_lines, open_text, require_storable
@@ -82,6 +82,6 @@ def read_tuples(text: TextIO, source: Source) -> Iterator[Document]:
                     )
                 for record, name in zip(records, names, strict=True):
                     record["frame"] = name
-            yield Document(source.id_at(number), events=with_frames(map(written_event, records)))
+            yield Document(source.id_at(number), events=list(map(written_event, records)))
         except ShemError as error:
             yield source.broken(source.id_at(number), f"line {number}", error)
