@@ -8,13 +8,14 @@ from shem.events import BLANK, Event, normalise, phrase
 from shem.extraction import extract, extract_many
 
 if TYPE_CHECKING:
-    from shem.model import Candidate, ChainFrames, Model, load
+    from shem.model import Candidate, CandidateChain, ChainFrames, Model, load
     from shem.training import train
 
 __version__ = "0.1.0"
 __all__ = [
     "BLANK",
     "Candidate",
+    "CandidateChain",
     "ChainFrames",
     "Event",
     "Model",

@@ -12,5 +12,6 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
     """A message for a misspelt name that offers the nearest right one."""
     choices = list(choices)
     nearest = get_close_matches(name, choices, n=1)
-    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
+    some = ", ".join(choices[:30]) + ", ..." * (len(choices) > 30)
+    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {some}."
     return f"Unknown {kind} {name!r}. {advice}"

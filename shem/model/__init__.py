@@ -1,7 +1,8 @@
 """The front door: load a model, then fill, rank, embed."""
 
+from shem.model.bridging import CandidateChain
 from shem.model.filling import Candidate
 from shem.model.loading import load
 from shem.model.model import ChainFrames, Model
 
-__all__ = ["Candidate", "ChainFrames", "Model", "load"]
+__all__ = ["Candidate", "CandidateChain", "ChainFrames", "Model", "load"]

@@ -1,22 +1,29 @@
-"""Proposes events for gaps."""
+"""Proposes events for gaps, and words for blank slots."""
 
+import heapq
 import math
-from collections.abc import Sequence
-from functools import partial
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import islice
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
-from shem.corpus.vocabulary import LIST_OF_SLOT, OBJECT, SUBJECT
+from shem.corpus.vocabulary import LIST_OF_SLOT, MODIFIER, OBJECT, SUBJECT, VERB
 from shem.events import BLANK, SLOTS, Chain, Event, identity, normalise, word_key
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import PARTICIPANTS
 from shem.nn.layers import IMPOSSIBLE, select
-from shem.nn.search import beam_search
+from shem.nn.search import Gaps, Plan, search
 
-# One width serves every usual k, so that a shorter list is the start of a longer one.
-BEAM_WIDTH = 32
-_HYPOTHESES_PER_BATCH = 512
+ANY_EVENT = Event(BLANK, BLANK, BLANK, BLANK)
+# Every k up to this draws on the same candidates, so a shorter list is the start of a longer one.
+_POOL = 10
+_HYPOTHESES_PER_BATCH = 768
 
 
 class Candidate(NamedTuple):
@@ -26,61 +33,161 @@ class Candidate(NamedTuple):
     probability: float
 
 
-class _Gap(NamedTuple):
-    """The events within reach of a gap, with a placeholder at `at`."""
+class Gap(NamedTuple):
+    """The canonical events within reach of a gap. The one at `at` is a pattern, BLANK where it is free."""
 
     events: Chain
     at: int
 
+    @classmethod
+    def between(cls, before: Chain, pattern: Event, after: Chain, reach: int) -> "Gap":
+        before = before[-reach:]
+        return cls([*map(normalise, before), pattern, *map(normalise, after[:reach])], len(before))
 
-def _source_words(runner: Runner, gap: _Gap) -> list[str | None]:
+    @property
+    def pattern(self) -> Event:
+        return self.events[self.at]
+
+    @property
+    def free(self) -> tuple[bool, ...]:
+        return tuple(getattr(self.pattern, slot) == BLANK for slot in SLOTS)
+
+
+class Request(NamedTuple):
+    """`completing` keeps the pattern's negation, and makes probabilities conditional on what it gives."""
+
+    k: int
+    frame: str | None = None
+    seed: int | None = None
+    completing: bool = False
+
+
+def _source_words(runner: Runner, gap: Gap) -> list[str | None]:
     places = [gap.at + offset for offset in runner.network.context_encoder.source_offsets]
-    near = [gap.events[place if 0 <= place < len(gap.events) else gap.at] for place in places]
+    near = [gap.events[place] if 0 <= place < len(gap.events) else ANY_EVENT for place in places]
     return [word for event in near for word in (event.subject, event.object)]
 
 
-def _candidates(runner: Runner, gap: _Gap, found: Sequence[tuple], k: int) -> list[Candidate]:
-    sources = _source_words(runner, gap)
+@lru_cache(maxsize=10_000)
+def _names(participant: str | None) -> frozenset[str]:
+    return frozenset(map(word_key, re.split(", | and | or ", participant)) if participant else ())
+
+
+def _is_sensible(event: Event) -> bool:
+    if event.object is None:
+        return event.subject is not None and event.modifier is None
+    return not _names(event.subject) & _names(event.object)
+
+
+def _repeats(event: Event, told: set[tuple[str, str]]) -> bool:
+    """Another subject does not make it news: "he" and "Bill" may be one person."""
+    return (word_key(event.verb), word_key(event.object or "")) in told
+
+
+def _candidates(runner: Runner, request: Request, gap: Gap, found: Sequence) -> list[Candidate]:
+    """A verb's best event is ranked by the verb's whole probability, and its others by their own."""
+    sources, free = _source_words(runner, gap), gap.free
     # A listed word that the story also uses is given in the story's spelling.
     spelling = {word_key(word): word for word in reversed(sources) if word}
-    taken = set(map(identity, gap.events))
+    neighbours = () if request.completing else (*gap.events[: gap.at], *gap.events[gap.at + 1 :])
+    told = {(word_key(e.verb), word_key(target or "")) for e in neighbours for target in (e.object, None)}
+    *by_verb, log_given = found
+    log_given *= request.completing
 
     def word(slot: int, number: int) -> str | None:
+        if not free[slot]:
+            return getattr(gap.pattern, SLOTS[slot])
         listed = runner.vocabulary.words[LIST_OF_SLOT[slot]]
         if number >= len(listed):
             return sources[number - len(listed)]
-        is_participant = slot in (SUBJECT, OBJECT)
-        return (is_participant and spelling.get(word_key(listed[number]))) or listed[number] or None
+        return (
+            (slot in (SUBJECT, OBJECT) and spelling.get(word_key(listed[number]))) or listed[number] or None
+        )
 
-    candidates: list[Candidate] = []
-    for words, negated, frame, log_probability in found:
-        if len(candidates) == k or log_probability < IMPOSSIBLE / 2:
-            break
-        slots = dict(zip(SLOTS, map(word, range(len(SLOTS)), words), strict=True))
-        generated = Event.from_dict(slots | {"frame": runner.vocabulary.frames[frame], "negated": negated})
-        event = normalise(generated)
-        # Slots that do not go together, such as "take" with the modifier "on", spell another event.
-        if identity(event) == identity(generated) and identity(event) not in taken:
-            candidates.append(Candidate(event, math.exp(log_probability)))
-    return candidates
+    def of_verb(*beam: list, promise: float | None) -> Iterator[tuple[float, Candidate]]:
+        for words, negated, log_probability in zip(*beam, strict=True):
+            if log_probability < IMPOSSIBLE / 2:
+                return
+            verb, subject, target, modifier = map(word, range(len(SLOTS)), words)
+            generated = Event(verb or BLANK, subject, target, modifier, gap.pattern.frame, negated)
+            event = normalise(generated)
+            # Slots that do not go together, such as "take" with the modifier "on", spell another event.
+            if identity(event) == identity(generated) and _is_sensible(event) and not _repeats(event, told):
+                probability = min(1.0, math.exp(log_probability - log_given))
+                yield log_probability if promise is None else promise, Candidate(event, probability)
+                promise = None
+
+    beams = (of_verb(*beam, promise=promise) for *beam, promise in zip(*by_verb, strict=True))
+    size = max(request.k, _POOL) if request.seed is None else request.k
+    pool = (candidate for _, candidate in islice(heapq.merge(*beams, key=itemgetter(0), reverse=True), size))
+    return sorted(pool, key=attrgetter("probability"), reverse=True)[: request.k]
 
 
-def _fill_batch(runner: Runner, k: int, width: int, gaps: list[_Gap]) -> list[list[Candidate]]:
-    events, context = runner.read_in_context([gap.events for gap in gaps])
-    places = torch.arange(len(gaps)), torch.tensor([gap.at for gap in gaps])
-    sources = runner.network.context_encoder.sources(events.pretrained[:, :, PARTICIPANTS])[places]
-    found = beam_search(runner.likelihood, select(context, places), sources, width)
-    by_gap = zip(*(field.tolist() for field in found), strict=True)
+def _sizes(runner: Runner, request: Request, free: tuple[bool, ...]) -> tuple[int, int]:
+    """How many verbs to try, and how wide each one's beam is."""
+    pool = max(request.k, _POOL)
+    if not free[VERB]:
+        return 1, 3 * pool
+    # A given word is scored only after the verb is chosen, and may favour a rare one.
+    verbs = pool + 2 if all(free) else max(2 * pool, 64 if free[OBJECT] and free[MODIFIER] else 512)
+    verbs = min(verbs * (1 if request.seed is None else 2), len(runner.vocabulary.words[VERB]))
+    return verbs, max(3, pool // (verbs if request.frame is None else 2))
+
+
+def _gumbel_noise(gaps: list[Gap], seed: int, device: torch.device) -> Callable[[int, int], Tensor]:
+    """Each gap has a stream of its own, so that its sample does not depend on the batch."""
+    keys = (repr((seed, gap.at, *map(identity, gap.events))) for gap in gaps)
+    streams = [torch.Generator().manual_seed(zlib.crc32(key.encode())) for key in keys]
+
+    def draw(rows: int, columns: int) -> Tensor:
+        uniform = torch.stack([torch.rand(rows, columns, generator=stream) for stream in streams])
+        return -(-uniform.clamp(min=1e-10).log()).log().to(device)
+
+    return draw
+
+
+def _with_frames(runner: Runner, rows: list[list[Candidate]], surroundings: Tensor) -> list[list[Candidate]]:
+    """The frames that the model would infer if these events stood in their gaps."""
+    events = runner.read([[candidate.event for candidate in row] or [ANY_EVENT] for row in rows])
+    inferred = runner.network.frames.posterior(events.vectors, surroundings[:, None]).argmax(-1).tolist()
+    names = runner.vocabulary.frames
     return [
-        _candidates(runner, gap, list(zip(*fields, strict=True)), k)
-        for gap, fields in zip(gaps, by_gap, strict=True)
+        [Candidate(normalise(event, frame=names[n]), p) for (event, p), n in zip(row, numbers, strict=False)]
+        for row, numbers in zip(rows, inferred, strict=True)
     ]
 
 
-def fill(runner: Runner, chains: Sequence[Chain], positions: Sequence[int], k: int) -> list[list[Candidate]]:
-    gaps = []
-    for events, at in zip(chains, positions, strict=True):
-        before, after = events[max(0, at - runner.reach) : at], events[at : at + runner.reach]
-        gaps.append(_Gap([*map(normalise, before), Event(BLANK), *map(normalise, after)], len(before)))
-    width = max(BEAM_WIDTH, k)
-    return in_batches(partial(_fill_batch, runner, k, width), gaps, lambda gap: width, _HYPOTHESES_PER_BATCH)
+def _fill_batch(runner: Runner, request: Request, gaps: list[Gap]) -> list[list[Candidate]]:
+    events, context = runner.read_in_context([gap.events for gap in gaps])
+    places = torch.arange(len(gaps)), torch.tensor([gap.at for gap in gaps])
+    sources = runner.network.context_encoder.sources(events.pretrained[:, :, PARTICIPANTS])[places]
+    context = select(context, places)
+    plan = Plan(
+        gaps[0].free,
+        not request.completing,
+        None if request.frame is None else runner.vocabulary.frames.index(request.frame),
+        *_sizes(runner, request, gaps[0].free),
+        story_only=runner.story_only,
+        noise=None if request.seed is None else _gumbel_noise(gaps, request.seed, runner.device),
+    )
+    found = search(runner.likelihood, Gaps(select(events, places), context, sources), plan)
+    by_gap = zip(gaps, *(field.tolist() for field in found), strict=True)
+    rows = [_candidates(runner, request, gap, fields) for gap, *fields in by_gap]
+    if request.frame is None:
+        return _with_frames(runner, rows, context.left + context.right)
+    return [[Candidate(normalise(event, frame=request.frame), p) for event, p in row] for row in rows]
+
+
+def fill(runner: Runner, gaps: Sequence[Gap], request: Request) -> list[list[Candidate]]:
+    """Gaps are searched together with those that have the same slots free."""
+    alike: dict[tuple[bool, ...], list[int]] = {}
+    for number, gap in enumerate(gaps):
+        alike.setdefault(gap.free, []).append(number)
+    rows: dict[int, list[Candidate]] = {}
+    for free, numbers in alike.items():
+        budget = _HYPOTHESES_PER_BATCH // math.prod(_sizes(runner, request, free))
+        filled = in_batches(
+            partial(_fill_batch, runner, request), [gaps[n] for n in numbers], lambda _: 1, budget
+        )
+        rows.update(zip(numbers, filled, strict=True))
+    return [rows[number] for number in range(len(gaps))]

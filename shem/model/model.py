@@ -1,21 +1,32 @@
 """What users call. It checks and normalises their events, and leaves the rest to its neighbours."""
 
 from collections.abc import Iterable
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from shem.corpus.vocabulary import Vocabulary
 from shem.errors import ShemError
-from shem.events import Chain, Event, normalise
-from shem.model import filling, ranking
-from shem.model.filling import Candidate
+from shem.events import BLANK, Chain, Event
+from shem.model import bridging, filling, ranking
+from shem.model.arguments import (
+    MAX_CANDIDATES,
+    FillOptions,
+    canonical,
+    checked_chain,
+    listed,
+    read_options,
+    require_between,
+    require_one_each,
+)
+from shem.model.bridging import CandidateChain
+from shem.model.filling import Candidate, Gap, Request
+from shem.model.gap_finding import gap_probabilities
 from shem.model.runner import Runner, in_batches, regroup
 from shem.nn.network import Network
 
-MAX_CHAIN_LENGTH = 50_000
-MAX_CANDIDATES = 1000
+MAX_SEQUENCE_LENGTH = 32
+MAX_SEQUENCES = 100
 
 
 class ChainFrames(NamedTuple):
@@ -23,38 +34,6 @@ class ChainFrames(NamedTuple):
 
     events: list[str]
     abstract: list[str]
-
-
-def _listed(events: Iterable[Event]) -> list[Event]:
-    if isinstance(events, str | Event):
-        advice = (
-            "shem.extract(text) turns text into events" if isinstance(events, str) else "Put it in a list"
-        )
-        raise ShemError(f"Expected a list of events, but got one {type(events).__name__}. {advice}.")
-    return events if isinstance(events, list) else list(events)
-
-
-def _canonical(events: Iterable[Event]) -> list[Event]:
-    return [normalise(event) for event in _listed(events)]
-
-
-def _chain(events: Iterable[Event], role: str = "chain") -> list[Event]:
-    chain = _canonical(events)
-    if not 1 <= len(chain) <= MAX_CHAIN_LENGTH:
-        raise ShemError(f"A {role} needs from 1 to {MAX_CHAIN_LENGTH:,} events, but this has {len(chain):,}.")
-    return chain
-
-
-def _require_between(name: str, value: object, lowest: int, highest: int) -> None:
-    if not isinstance(value, Integral) or not lowest <= int(value) <= highest:
-        raise ShemError(f"{name} must be a whole number from {lowest} to {highest}, but is {value!r}.")
-
-
-def _require_one_each(name: str, values: list[Any], chains: list[Any]) -> None:
-    if len(values) != len(chains):
-        raise ShemError(
-            f"{name} needs one entry for each of the {len(chains)} chains, but has {len(values)}."
-        )
 
 
 class Model:
@@ -68,24 +47,92 @@ class Model:
         self.runner = Runner(network, vocabulary)
         self.training = training
 
-    def fill(self, events: Chain, at: int, k: int = 5) -> list[Candidate]:
-        """The k likeliest events to be missing just before `events[at]`; at `len(events)`, to come next."""
-        return self.fill_many([events], [at], k)[0]
+    def fill(self, events: Chain, at: int, k: int = 5, **options: Unpack[FillOptions]) -> list[Candidate]:
+        """k events that may be missing just before `events[at]`; at `len(events)`, that may come next."""
+        return self.fill_many([events], [at], k, **options)[0]
 
     def fill_many(
-        self, chains: Iterable[Chain], at: int | Iterable[int], k: int = 5
+        self, chains: Iterable[Chain], at: int | Iterable[int], k: int = 5, **options: Unpack[FillOptions]
     ) -> list[list[Candidate]]:
         """`at` is a position for each chain, or one for all."""
-        # Only the events near a gap matter, so a long story with many gaps is never read whole for each.
-        stories = [_listed(events) for events in chains]
+        pattern, request = read_options(options, k, self.runner.vocabulary.frames)
+        gaps = [
+            Gap.between(before, pattern, after, self.runner.reach)
+            for before, after in self._sides(chains, at)
+        ]
+        return filling.fill(self.runner, gaps, request)
+
+    def fill_sequence(
+        self,
+        events: Chain,
+        at: int,
+        length: int,
+        k: int = 5,
+        *,
+        sample: bool = False,
+        seed: int | None = None,
+    ) -> list[CandidateChain]:
+        """`fill` for `length` events in a row."""
+        return self.fill_sequence_many([events], [at], length, k, sample=sample, seed=seed)[0]
+
+    def fill_sequence_many(
+        self,
+        chains: Iterable[Chain],
+        at: int | Iterable[int],
+        length: int,
+        k: int = 5,
+        *,
+        sample: bool = False,
+        seed: int | None = None,
+    ) -> list[list[CandidateChain]]:
+        require_between("length", length, 1, MAX_SEQUENCE_LENGTH)
+        require_between("k", k, 1, MAX_SEQUENCES)
+        _, request = read_options({"sample": sample, "seed": seed}, k, [])
+        return bridging.bridge(self.runner, self._sides(chains, at), length, request)
+
+    def _sides(self, chains: Iterable[Chain], at: int | Iterable[int]) -> list[tuple[Chain, Chain]]:
+        """Only the events near a gap matter, so a long story with many gaps is never read whole for each."""
+        stories = [listed(events) for events in chains]
         if not all(stories):
             raise ShemError("A chain needs at least one event.")
         positions = list(at) if isinstance(at, Iterable) else [at] * len(stories)
-        _require_one_each("at", positions, stories)
-        _require_between("k", k, 1, MAX_CANDIDATES)
+        require_one_each("at", positions, stories)
+        reach = self.runner.reach
+        sides: list[tuple[Chain, Chain]] = []
         for events, position in zip(stories, positions, strict=True):
-            _require_between("at", position, 0, len(events))
-        return filling.fill(self.runner, stories, positions, k)
+            require_between("at", position, 0, len(events))
+            sides.append((events[max(0, position - reach) : position], events[position : position + reach]))
+        return sides
+
+    def complete(self, events: Chain, k: int = 5) -> list[list[Candidate]]:
+        """For each event, up to k ways to fill its `BLANK` slots; none if it has no such slot.
+
+        A probability here is that of the blank slots' words, given the others.
+        """
+        return self.complete_many([events], k)[0]
+
+    def complete_many(self, chains: Iterable[Chain], k: int = 5) -> list[list[list[Candidate]]]:
+        require_between("k", k, 1, MAX_CANDIDATES)
+        stories, reach = [canonical(events) for events in chains], self.runner.reach
+        gaps = [
+            Gap(events[max(0, at - reach) : at + reach + 1], min(at, reach))
+            for events in stories
+            for at in range(len(events))
+        ]
+        wanting = [gap for gap in gaps if any(gap.free) or gap.pattern.frame == BLANK]
+        filled = dict(
+            zip(
+                map(id, wanting), filling.fill(self.runner, wanting, Request(k, completing=True)), strict=True
+            )
+        )
+        return regroup((filled.get(id(gap), []) for gap in gaps), stories)
+
+    def gaps(self, events: Chain) -> list[float]:
+        """The probability that an event is missing just before each event, and after the last."""
+        return self.gaps_many([events])[0]
+
+    def gaps_many(self, chains: Iterable[Chain]) -> list[list[float]]:
+        return gap_probabilities(self.runner, [checked_chain(events, longest=None) for events in chains])
 
     def rank(self, context: Chain, candidates: Iterable[Chain]) -> list[float]:
         """A score for each candidate continuation of the context. Higher is better."""
@@ -94,9 +141,9 @@ class Model:
     def rank_many(
         self, contexts: Iterable[Chain], candidates: Iterable[Iterable[Chain]]
     ) -> list[list[float]]:
-        stories = [_chain(events, "context") for events in contexts]
-        options = [[_chain(events, "candidate") for events in offered] for offered in candidates]
-        _require_one_each("candidates", options, stories)
+        stories = [checked_chain(events, "context") for events in contexts]
+        options = [[checked_chain(events, "candidate") for events in offered] for offered in candidates]
+        require_one_each("candidates", options, stories)
         pairs = [
             ranking.Continuation(story, events)
             for story, offered in zip(stories, options, strict=True)
@@ -111,12 +158,12 @@ class Model:
         def embed_batch(batch: list[Event]) -> np.ndarray:
             return network.topic(self.runner.read([batch])).embeddings[0].cpu().numpy()
 
-        rows = in_batches(embed_batch, _canonical(events), lambda event: 1)
+        rows = in_batches(embed_batch, canonical(events), lambda event: 1)
         return np.array(rows, np.float32).reshape(len(rows), network.architecture.width)
 
     def embed_many(self, chains: Iterable[Chain]) -> list[np.ndarray]:
         """`embed` for each list of events."""
-        stories = [_listed(events) for events in chains]
+        stories = [listed(events) for events in chains]
         rows = self.embed(event for events in stories for event in events)
         return np.split(rows, np.cumsum([len(events) for events in stories], dtype=int))[:-1]
 
@@ -135,7 +182,7 @@ class Model:
                 distinct = [names.abstract_frames[frame] for frame in dict.fromkeys(above)]
                 yield ChainFrames([names.frames[frame] for frame in below[: len(chain)]], distinct)
 
-        return in_batches(infer, [_chain(events) for events in chains], len)
+        return in_batches(infer, [checked_chain(events) for events in chains], len)
 
     def surprise(self, events: Chain) -> list[float]:
         """For each event, minus the natural log of its probability given the events before it."""
@@ -147,4 +194,4 @@ class Model:
             rows = (-self.runner.log_probabilities(events, context, events.mask)).tolist()
             return (row[: len(chain)] for row, chain in zip(rows, batch, strict=True))
 
-        return in_batches(measure, [_chain(events) for events in chains], len)
+        return in_batches(measure, [checked_chain(events) for events in chains], len)

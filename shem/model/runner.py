@@ -1,5 +1,6 @@
 """Runs a trained network over chains of any lengths."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
 from itertools import islice
@@ -9,8 +10,8 @@ import torch
 from torch import Tensor
 
 from shem.corpus.batches import Batcher
-from shem.corpus.vocabulary import Vocabulary
-from shem.events import Chain
+from shem.corpus.vocabulary import LIST_OF_SLOT, SUBJECT, Vocabulary
+from shem.events import Chain, word_key
 from shem.nn.encoders import Context, Events
 from shem.nn.layers import select
 from shem.nn.likelihood import Likelihood
@@ -19,6 +20,7 @@ from shem.nn.network import Network
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 EVENTS_PER_BATCH = 1024
+_PRONOUNS = re.compile("he|she|it|we|you|they|this|that|these|those|one|[a-z]+sel(f|ves)")
 
 
 def _groups(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -66,6 +68,13 @@ class Runner:
     @cached_property
     def likelihood(self) -> Likelihood:
         return Likelihood(self.network)
+
+    @cached_property
+    def story_only(self) -> Tensor:
+        """The listed participants that would be inventions: names, numbers and pronouns."""
+        words = self.vocabulary.words[LIST_OF_SLOT[SUBJECT]]
+        marks = [bool(re.search(r"[A-Z\d]", word) or _PRONOUNS.fullmatch(word_key(word))) for word in words]
+        return torch.tensor(marks, device=self.device)
 
     def read(self, chains: Sequence[Chain]) -> Events:
         return self.network.read(self._batcher.from_chains(chains).to(self.device))

@@ -14,12 +14,12 @@ from shem.nn.settings import Architecture
 TEMPERATURE = 0.1
 _CONTRASTED_CHAINS = 16
 # Unrelated words have cosines near 0, related ones near 0.4, a name and its short form near 0.7.
-_MATCH_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
+MATCH_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-def _match_levels(cosines: Tensor) -> Tensor:
+def match_levels(cosines: Tensor) -> Tensor:
     """[...] to [..., levels]: how far each cosine is past each level, up to the next."""
-    return ((cosines[..., None] - cosines.new_tensor(_MATCH_LEVELS)) * 5).clamp(0, 1)
+    return ((cosines[..., None] - cosines.new_tensor(MATCH_LEVELS)) * 5).clamp(0, 1)
 
 
 class Topics(NamedTuple):
@@ -41,7 +41,7 @@ class TopicScorer(nn.Module):
         super().__init__()
         self.embedding = head(architecture.width, architecture.width, 2 * architecture.width)
         self.direct = nn.Linear(architecture.width, architecture.width, bias=False)
-        self.match_weights = head(architecture.width, len(_MATCH_LEVELS), 32)
+        self.match_weights = head(architecture.width, len(MATCH_LEVELS), 32)
         self.mix = FeedForward(architecture.width, 1)
 
     def _of_set(self, summed: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ class TopicScorer(nn.Module):
         """[B, T]: each event of `queries` against the whole of the same row of `sets`."""
         pooled = self._of_set(sets.embeddings.sum(1))
         best = torch.einsum("btrw,bsqw->btrsq", queries.participants, sets.participants).amax((3, 4))
-        matches = (_match_levels(best) * queries.match_weights).sum((2, 3))
+        matches = (match_levels(best) * queries.match_weights).sum((2, 3))
         return (queries.embeddings * pooled[:, None]).sum(-1) / TEMPERATURE + matches
 
     def across_batch(self, topics: Topics) -> Tensor:
@@ -71,7 +71,7 @@ class TopicScorer(nn.Module):
         words = topics.participants.permute(1, 2, 0, 3).flatten(0, 2)
         cosines = (words @ words.T).view(length, 2, chains, length, 2, chains)
         cosines.diagonal(dim1=0, dim2=3).zero_()
-        levels = _match_levels(cosines.flatten(3, 4).amax(3))
+        levels = match_levels(cosines.flatten(3, 4).amax(3))
         matches = torch.einsum("trbcl,btrl->tbc", levels, topics.match_weights)
         return torch.einsum("btd,ctd->tbc", topics.embeddings, rest) / TEMPERATURE + matches
 
@@ -85,7 +85,7 @@ class OrderScorer(nn.Module):
         hidden = architecture.width // 2
         self.history = nn.Linear(architecture.width, hidden)
         self.event = head(architecture.width, hidden)
-        self.matches = nn.Linear(9 * len(_MATCH_LEVELS), hidden, bias=False)
+        self.matches = nn.Linear(9 * len(MATCH_LEVELS), hidden, bias=False)
         self.score = nn.Linear(hidden, 1, bias=False)
 
     def forward(self, events: Events, context: Context) -> Tensor:
@@ -96,7 +96,7 @@ class OrderScorer(nn.Module):
         hidden = (
             self.history(context.left)[:, :, None]
             + neighbours(self.event(events.vectors), self.offsets)
-            + self.matches(_match_levels(cosines).flatten(3))
+            + self.matches(match_levels(cosines).flatten(3))
         )
         options = neighbours(events.mask, self.offsets)
         logits = self.score(hidden.relu()).squeeze(-1).float().masked_fill(~options, IMPOSSIBLE)

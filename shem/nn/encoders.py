@@ -136,8 +136,9 @@ class ContextEncoder(nn.Module):
         return neighbours(participants, self.source_offsets).flatten(2, 3)
 
     def forward(self, events: Events, hidden: Tensor | None = None) -> Context:
-        """Events marked in `hidden` [B, T] are invisible to their neighbours."""
-        visible = events.mask if hidden is None else events.mask & ~hidden
+        """Events marked in `hidden` [B, T], and those that are all blank, are invisible to others."""
+        visible = (events.words[..., : OBJECT + 1] > BLANK_WORD).any(-1)
+        visible = visible if hidden is None else visible & ~hidden
         vectors = self.norm(events.vectors) * visible[..., None]
         keys = self.key_of_event(vectors).unflatten(-1, (2, -1)) + self.key_of_word(
             events.slots[:, :, PARTICIPANTS]

@@ -48,6 +48,11 @@ class Likelihood:
         shares = verbs.log_prior.clamp(min=_FLOOR).exp() / verbs.totals
         return (shares @ self._by_frame).log() + verbs.by_place.log()
 
+    def with_one_frame(self, verbs: Verbs, frame: int) -> Tensor:
+        """log p(frame, verb) [N, V]."""
+        share = verbs.log_prior[:, frame] - verbs.totals[:, frame].log()
+        return verbs.by_place.log() + self._by_frame[frame].log() + share[:, None]
+
     def with_each_frame(self, verbs: Verbs, classes: Tensor) -> Tensor:
         """log p(frame, verb) [N, K, F] for the verbs `classes` [N, K]."""
         weights = verbs.by_place.gather(1, classes)[..., None] * self._by_frame.T[classes]

@@ -9,7 +9,9 @@ from shem.nn.latents import inject, relaxed_sample
 from shem.nn.layers import pick
 from shem.nn.network import Network
 
-BLANKED_SLOTS = 0.05
+BLANKED_SLOTS = 0.03
+# Filling several events in a row leaves some neighbours unknown.
+HIDDEN_EVENTS = 0.04
 # The other events are predicted from both sides, which is what filling a gap needs.
 LEFT_ONLY_EVENTS = 0.4
 # The other chains must infer their abstract frames unaided, as all do outside training.
@@ -29,7 +31,7 @@ def losses(network: Network, batch: Batch, noise: torch.Generator) -> dict[str, 
     mask, observed = batch.mask, batch.frames != NO_FRAME
     chains = len(mask)
     events = network.read(batch, blanked=drawn(BLANKED_SLOTS, *batch.words.shape))
-    context = network.context_encoder(events)
+    context = network.context_encoder(events, hidden=drawn(HIDDEN_EVENTS, *mask.shape))
     choices = network.words.choices(noise)
 
     logits = network.frame_logits(events, context)
@@ -65,6 +67,8 @@ def losses(network: Network, batch: Batch, noise: torch.Generator) -> dict[str, 
         "event_contrast": -topics.float().log_softmax(-1).diagonal(dim1=1, dim2=2).T,
         "order": -network.order(events, context),
     }
+    if network.gaps is not None:
+        by_event["gaps"] = network.gaps.loss(events)
     totals = {name: (values * mask).sum() for name, values in by_event.items()}
     totals["abstract_kl"] = _divergence(log_abstract, compression.prior.log_softmax(-1)).sum()
     return {name: total / mask.sum() for name, total in totals.items()}

@@ -10,6 +10,7 @@ from shem.corpus.vocabulary import Vocabulary
 from shem.nn.coherence import LatentContrast, OrderScorer, TopicScorer
 from shem.nn.decoder import EventDecoder, Rebuilt
 from shem.nn.encoders import Context, ContextEncoder, EventEncoder, Events
+from shem.nn.gap_scorer import GapScorer
 from shem.nn.latents import CompressionLayer, FrameLayer
 from shem.nn.layers import FeedForward
 from shem.nn.settings import Architecture
@@ -34,6 +35,7 @@ class Network(nn.Module):
         self.latent_contrast = LatentContrast(architecture)
         self.topic = TopicScorer(architecture)
         self.order = OrderScorer(architecture)
+        self.gaps = GapScorer(architecture) if architecture.finds_gaps else None
 
     @classmethod
     def seeded(

@@ -1,44 +1,85 @@
-"""Beam search for the likeliest events at some gaps."""
+"""Searches for the likeliest events at some gaps: the best verbs, and then a beam for each verb."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from shem.corpus.vocabulary import ABSENT, MODIFIER, OBJECT, OTHER, SUBJECT, VERB
-from shem.nn.encoders import Context
-from shem.nn.layers import IMPOSSIBLE, select
+from shem.nn.decoder import DECODING_ORDER
+from shem.nn.encoders import Context, Events
+from shem.nn.layers import IMPOSSIBLE, pick, select
 from shem.nn.likelihood import Likelihood
+
+# Any one object is rarer than none, so "she earned" would beat "she earned degree" even where most
+# such events have an object.
+_USUALLY_ABSENT = math.log(0.5)
+_EVOKES_FRAME = math.log(0.05)
+
+
+class Gaps(NamedTuple):
+    """N gaps. Every field, and each of theirs, starts [N]."""
+
+    pattern: Events  # the words that the event must have, and BLANK where it is free
+    context: Context
+    sources: Tensor  # [S, pretrained width]
+
+
+class Plan(NamedTuple):
+    """What a batch's gaps have in common. `noise(rows, columns)` is [N, rows, columns], for sampling."""
+
+    free: tuple[bool, ...]  # by slot
+    free_negation: bool
+    frame: int | None
+    verbs: int
+    width: int
+    story_only: Tensor  # [participants], the listed words that are proposed only if the story has them
+    noise: Callable[[int, int], Tensor] | None
 
 
 class Found(NamedTuple):
-    """K events for each of N gaps, likeliest first.
+    """For N gaps, K events for each of V verbs, likeliest first.
 
     A word is a class of its slot's list or, past the end of that list, one of the S sources.
     """
 
-    words: Tensor  # [N, K, 4]
-    negated: Tensor  # [N, K]
-    frames: Tensor  # [N, K]
-    log_probability: Tensor  # [N, K]
+    words: Tensor  # [N, V, K, 4]
+    negated: Tensor  # [N, V, K]
+    log_probability: Tensor  # [N, V, K]
+    promise: Tensor  # [N, V], the log-probability of the verb with all that was given, and any noise
+    log_given: Tensor  # [N], the log-probability of what was given
 
 
 class _Beam(NamedTuple):
+    """Every field starts [N * V, K]."""
+
     words: Tensor
     negated: Tensor
     states: Tensor
     log_probability: Tensor
 
 
-def _best(beam: _Beam, extensions: Tensor, size: int) -> tuple[_Beam, Tensor]:
-    """The likeliest of every way [N, K, C] to extend the beam, and the extension that each took."""
-    # Two short selections are much faster than one long one.
-    leading, columns = extensions.topk(min(size, extensions.shape[-1]))
-    totals = (beam.log_probability[..., None] + leading).flatten(1)
+def _best(beam: _Beam, extensions: Tensor, size: int, plan: Plan) -> tuple[_Beam, Tensor]:
+    """The likeliest of every way [N * V, K, C] to extend the beam, and the extension that each took."""
+    if plan.noise is None:
+        # Two short selections are much faster than one long one.
+        columns = extensions.topk(min(size, extensions.shape[-1])).indices
+    else:
+        noise = plan.noise(plan.verbs, extensions.shape[-1]).flatten(0, 1)[:, None]
+        columns = (extensions + noise).argmax(-1, keepdim=True)
+    totals = (beam.log_probability[..., None] + extensions.gather(-1, columns)).flatten(1)
     scores, places = totals.topk(min(size, totals.shape[1]))
-    gaps = torch.arange(len(totals), device=totals.device)[:, None]
-    parents = select(beam, (gaps, places // leading.shape[-1]))
+    rows = torch.arange(len(totals), device=totals.device)[:, None]
+    parents = select(beam, (rows, places // columns.shape[-1]))
     return parents._replace(log_probability=scores), columns.flatten(1).gather(1, places)
+
+
+def _column(classes: Tensor, words: Tensor, context: Context, listed: int) -> Tensor:
+    """Where each of the words [N, W] is scored: at its class or, if unlisted, at its first source."""
+    same = words[..., None] == context.source_words[:, None]
+    return classes.where((classes != OTHER) | ~same.any(-1), listed + same.int().argmax(-1))
 
 
 def _word_distribution(likelihood: Likelihood, slot: int, states: Tensor, context: Context) -> Tensor:
@@ -48,8 +89,7 @@ def _word_distribution(likelihood: Likelihood, slot: int, states: Tensor, contex
     if query.sources is None:
         return listed.log_softmax(-1)
     size = listed.shape[-1]
-    first_mention = (context.source_words[:, :, None] == context.source_words[:, None]).int().argmax(-1)
-    columns = context.source_classes.where(context.source_classes != OTHER, size + first_mention)
+    columns = _column(context.source_classes, context.source_words, context, size)
     columns = columns[:, None].expand_as(query.sources)
     scores = torch.cat([listed, query.sources], dim=-1).log_softmax(-1)
     copied = scores[..., size:].clone()
@@ -58,52 +98,104 @@ def _word_distribution(likelihood: Likelihood, slot: int, states: Tensor, contex
     return scores.scatter_(-1, columns, scores.gather(-1, columns).logaddexp(together.logsumexp(-1)))
 
 
-def _append(likelihood: Likelihood, beam: _Beam, slot: int, words: Tensor, sources: Tensor) -> _Beam:
+def _forbid_nonsense(scores: Tensor, slot: int, beam: _Beam, context: Context, plan: Plan) -> None:
+    scores[..., OTHER] = IMPOSSIBLE
+    if slot == MODIFIER:
+        return
+    in_story = context.source_classes[:, None].expand(-1, scores.shape[1], -1)
+    kept = scores.gather(-1, in_story)
+    scores[..., : len(plan.story_only)].masked_fill_(plan.story_only, IMPOSSIBLE)
+    scores.scatter_(-1, in_story, kept)
+    if slot == OBJECT:
+        # This also forbids an event with no participant at all.
+        scores.scatter_(-1, beam.words[..., SUBJECT, None], IMPOSSIBLE)
+        none = scores[..., ABSENT]
+        none.masked_fill_((beam.words[..., MODIFIER] != ABSENT) | (none < _USUALLY_ABSENT), IMPOSSIBLE)
+
+
+def _slot_vectors(likelihood: Likelihood, slot: int, words: Tensor, sources: Tensor) -> Tensor:
     network, size = likelihood.network, len(likelihood.choices[slot].classes)
     is_source = words >= size
     classes = words.masked_fill(is_source, OTHER)
-    gaps = torch.arange(len(words), device=words.device)[:, None]
-    copied = sources[gaps, (words - size).clamp(min=0)]
+    rows = torch.arange(len(words), device=words.device)[:, None]
+    copied = sources[rows, (words - size).clamp(min=0)]
     pretrained = copied.where(is_source[..., None], network.words.listed_pretrained(classes, slot))
+    return network.event_encoder.slots[slot](network.words(pretrained, classes, slot))
+
+
+def _choose_verbs(likelihood: Likelihood, states: Tensor, gaps: Gaps, plan: Plan) -> tuple[Tensor, ...]:
+    """Classes [N, V], their log-probabilities, and what the frame and the noise add to their promise."""
+    verbs = likelihood.verbs(states, gaps.context)
+    scores = likelihood.of_every_verb(verbs)
+    if not plan.free[VERB]:
+        given = gaps.pattern.classes[:, VERB, None]
+        return given, scores.gather(1, given) + gaps.pattern.spelling[:, VERB, None], torch.zeros_like(given)
+    extra = torch.zeros_like(scores)
+    if plan.frame is not None:
+        extra = likelihood.with_one_frame(verbs, plan.frame) - scores
+        scores = scores.masked_fill(extra < _EVOKES_FRAME, IMPOSSIBLE)
+    if plan.noise is not None:
+        extra += plan.noise(1, scores.shape[1])[:, 0]
+    scores[:, [ABSENT, OTHER]] = IMPOSSIBLE
+    chosen = (scores + extra).topk(plan.verbs).indices
+    return chosen, scores.gather(1, chosen), extra.gather(1, chosen)
+
+
+def _with_given(likelihood: Likelihood, beam: _Beam, slot: int, gaps: Gaps) -> _Beam:
+    pattern, scores = gaps.pattern, _word_distribution(likelihood, slot, beam.states, gaps.context)
+    column = pattern.classes[:, slot, None]
+    if slot != MODIFIER:
+        column = _column(
+            column, pattern.words[:, slot, None], gaps.context, len(likelihood.choices[slot].bias)
+        )
+    beam.words[..., slot] = column
+    spelling = pattern.spelling[:, slot, None] * (column == OTHER)
+    return beam._replace(
+        states=beam.states + pattern.slots[:, slot, None],
+        log_probability=beam.log_probability + pick(scores, beam.words[..., slot]) + spelling,
+    )
+
+
+def _with_best(likelihood: Likelihood, beam: _Beam, slot: int, gaps: Gaps, plan: Plan) -> _Beam:
+    scores = _word_distribution(likelihood, slot, beam.states, gaps.context)
+    _forbid_nonsense(scores, slot, beam, gaps.context, plan)
+    # The last step is the cheap place to find spares for the events that the caller will drop.
+    beam, words = _best(beam, scores, 2 * plan.width if slot == OBJECT else plan.width, plan)
     beam.words[..., slot] = words
-    vectors = network.event_encoder.slots[slot](network.words(pretrained, classes, slot))
-    return beam._replace(states=beam.states + vectors)
+    if slot == OBJECT:
+        return beam
+    return beam._replace(states=beam.states + _slot_vectors(likelihood, slot, words, gaps.sources))
 
 
-def beam_search(likelihood: Likelihood, context: Context, sources: Tensor, width: int) -> Found:
-    """`context` has one leading dimension, and `sources` [N, S, ...] has its sources' pretrained vectors.
+def search(likelihood: Likelihood, gaps: Gaps, plan: Plan) -> Found:
+    """Every probability is the model's own for that whole event, so none depends on the plan's sizes."""
+    states = likelihood.network.gap_states(gaps.context)
+    verbs, scores, extra = _choose_verbs(likelihood, states, gaps, plan)
+    if plan.free[VERB]:
+        states = states[:, None] + _slot_vectors(likelihood, VERB, verbs, gaps.sources)
+    else:
+        states = (states + gaps.pattern.slots[:, VERB])[:, None]
+    owners = torch.arange(len(verbs), device=verbs.device).repeat_interleave(verbs.shape[1])
+    gaps = Gaps(select(gaps.pattern, owners), select(gaps.context, owners), gaps.sources[owners])
+    states, words = states.flatten(0, 1)[:, None], verbs.reshape(-1, 1, 1).repeat(1, 1, 4)
 
-    Every probability is the model's own for that whole event, so none depends on the width.
-    """
-    states = likelihood.network.gap_states(context)
-    verbs = likelihood.verbs(states, context)
-    zeros = torch.zeros(len(states), 1, device=states.device)
-    beam = _Beam(zeros[..., None].repeat(1, 1, 4).long(), zeros.bool(), states[:, None], zeros)
+    decoder, negated = likelihood.network.base_decoder, gaps.pattern.negated[:, None]
+    if plan.free_negation:
+        negated = decoder.negation(states).squeeze(-1) > 0
+    negation = decoder.negation_log_probability(states, negated)
+    beam = _Beam(words, negated, states, scores.reshape(-1, 1) + negation)
 
-    scores = likelihood.of_every_verb(verbs)[:, None]
-    scores[..., [ABSENT, OTHER]] = IMPOSSIBLE
-    beam, words = _best(beam, scores, width)
-    beam = _append(likelihood, beam, VERB, words, sources)
-
-    both = torch.tensor([False, True], device=states.device)
-    scores = likelihood.network.base_decoder.negation_log_probability(beam.states[:, :, None], both)
-    beam, negated = _best(beam, scores, width)
-    beam = beam._replace(negated=negated.bool())
-
-    for slot in SUBJECT, MODIFIER, OBJECT:
-        scores = _word_distribution(likelihood, slot, beam.states, context)
-        scores[..., OTHER] = IMPOSSIBLE
-        if slot == OBJECT:
-            _forbid_nonsense(scores, beam.words)
-        # The last step is the cheap place to find spares for the events that the caller will drop.
-        beam, words = _best(beam, scores, 2 * width if slot == OBJECT else width)
-        beam = _append(likelihood, beam, slot, words, sources)
-
-    frames = likelihood.with_each_frame(verbs, beam.words[..., VERB]).argmax(-1)
-    return Found(beam.words, beam.negated, frames, beam.log_probability)
-
-
-def _forbid_nonsense(objects: Tensor, words: Tensor) -> None:
-    """No subject as its own object, no event without participants, no preposition without an object."""
-    objects.scatter_(-1, words[..., SUBJECT, None], IMPOSSIBLE)
-    objects[..., ABSENT].masked_fill_(words[..., MODIFIER] != ABSENT, IMPOSSIBLE)
+    with_given = scores if plan.free_negation else beam.log_probability.view_as(scores)
+    for slot in DECODING_ORDER[1:]:
+        if plan.free[slot]:
+            beam = _with_best(likelihood, beam, slot, gaps, plan)
+        else:
+            beam = _with_given(likelihood, beam, slot, gaps)
+            with_given = beam.log_probability.logsumexp(-1).view_as(scores)
+    order = beam.log_probability.argsort(descending=True, stable=True)
+    rows = torch.arange(len(order), device=order.device)[:, None]
+    found = (
+        part[rows, order].unflatten(0, scores.shape)
+        for part in (beam.words, beam.negated, beam.log_probability)
+    )
+    return Found._make([*found, with_given + extra, with_given.logsumexp(-1)])

@@ -21,6 +21,7 @@ class Architecture(Section):
     verbs: int = Field(3000, ge=1)
     participants: int = Field(12000, ge=1)
     modifiers: int = Field(60, ge=1)
+    finds_gaps: bool = True
 
     @property
     def output_width(self) -> int:
@@ -41,3 +42,4 @@ class LossWeights(Section):
     latent_contrast: Weight = 0.2
     event_contrast: Weight = 3.0
     order: Weight = 2.0
+    gaps: Weight = 4.0

@@ -1,0 +1,80 @@
+"""Checks what users pass to a model, and says what is wrong with it."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any, TypedDict
+
+import frames
+from shem.errors import ShemError, unknown_name
+from shem.events import BLANK, SLOTS, Event, normalise
+from shem.model.filling import Request
+
+MAX_CHAIN_LENGTH = 50_000
+MAX_CANDIDATES = 1000
+
+
+class FillOptions(TypedDict, total=False):
+    """Words that every candidate must have (None for an absent slot), its frame, and how to sample.
+
+    `sample=True` or a `seed` draws the events at random in place of searching for the likeliest.
+    """
+
+    verb: str
+    subject: str | None
+    object: str | None
+    modifier: str | None
+    frame: str | None
+    sample: bool
+    seed: int | None
+
+
+def listed(events: Iterable[Event]) -> list[Event]:
+    if isinstance(events, str | Event):
+        advice = (
+            "shem.extract(text) turns text into events" if isinstance(events, str) else "Put it in a list"
+        )
+        raise ShemError(f"Expected a list of events, but got one {type(events).__name__}. {advice}.")
+    return events if isinstance(events, list) else list(events)
+
+
+def canonical(events: Iterable[Event]) -> list[Event]:
+    return [normalise(event) for event in listed(events)]
+
+
+def checked_chain(
+    events: Iterable[Event], role: str = "chain", longest: int | None = MAX_CHAIN_LENGTH
+) -> list[Event]:
+    chain = canonical(events)
+    if not chain:
+        raise ShemError(f"A {role} needs at least one event.")
+    if longest and len(chain) > longest:
+        raise ShemError(f"A {role} may have {longest:,} events, but this has {len(chain):,}.")
+    return chain
+
+
+def require_between(name: str, value: object, lowest: int, highest: int) -> None:
+    if not isinstance(value, Integral) or not lowest <= int(value) <= highest:
+        raise ShemError(f"{name} must be a whole number from {lowest} to {highest}, but is {value!r}.")
+
+
+def require_one_each(name: str, values: list[Any], chains: list[Any]) -> None:
+    if len(values) != len(chains):
+        raise ShemError(
+            f"{name} needs one entry for each of the {len(chains)} chains, but has {len(values)}."
+        )
+
+
+def read_options(options: FillOptions, k: int, known_frames: Sequence[str]) -> tuple[Event, Request]:
+    """The pattern that candidates must fit, and the rest of the request."""
+    require_between("k", k, 1, MAX_CANDIDATES)
+    for name in options.keys() - FillOptions.__annotations__.keys():
+        raise ShemError(unknown_name("option", name, FillOptions.__annotations__))
+    if (frame := options.get("frame")) is not None and frame not in known_frames:
+        frame = frames.find(str(frame)) or str(frame)
+        if frame not in known_frames:
+            raise ShemError(unknown_name("frame", frame, known_frames))
+    seed = options.get("seed")
+    if seed is not None:
+        require_between("seed", seed, 0, 2**63)
+    pattern = normalise(Event.from_dict({slot: options.get(slot, BLANK) for slot in SLOTS}))
+    return pattern, Request(k, frame, int(seed or 0) if seed is not None or options.get("sample") else None)
