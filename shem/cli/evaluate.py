@@ -37,6 +37,9 @@ def evaluate(
     encoder: Annotated[
         str | None, typer.Option(help=_ENCODER_HELP, show_default="all-MiniLM-L6-v2 for similarity")
     ] = None,
+    language_model: Annotated[
+        str | None, typer.Option(help="An infilling baseline for missing, such as facebook/bart-base.")
+    ] = None,
     split: Annotated[str, typer.Option(help="The split of a corpus.")] = "test",
     limit: Annotated[int, typer.Option(min=2, help="Most documents to take from a corpus.")] = 2000,
     seed: Annotated[int, typer.Option(help="Decides which items are built.")] = 0,
@@ -57,7 +60,7 @@ def evaluate(
     runners: dict[Task, Callable[[Path], list[Report]]] = {
         Task.PERPLEXITY: lambda path: tasks.evaluate_perplexity(loaded(), path, sample),
         Task.CLOZE: lambda path: tasks.evaluate_cloze(loaded(), path, sample, **given),
-        Task.MISSING: lambda path: tasks.evaluate_missing(loaded(), path, sample),
+        Task.MISSING: lambda path: tasks.evaluate_missing(loaded(), path, sample, language_model),
         Task.SIMILARITY: lambda path: tasks.evaluate_similarity(loaded(), path, **given),
         Task.FRAMES: tasks.evaluate_frames,
     }
@@ -85,13 +88,13 @@ def _summary(report: "Report") -> dict[str, object]:
 
 
 def _row(figure: "Figure") -> list[str]:
-    digits = 2 if figure.metric == "spearman" else 1
+    digits = 2 if figure.metric.startswith(("spearman", "AUC")) else 1
     value, low, high = (f"{number:.{digits}f}" for number in (figure.value, figure.low, figure.high))
     return [figure.metric, figure.system, value, f"{low} to {high}"]
 
 
 def _print_report(report: "Report") -> None:
-    title = f"{report.name.capitalize()}: {report.items:,} items from {report.data}"
+    title = f"{report.name[0].upper()}{report.name[1:]}: {report.items:,} items from {report.data}"
     print_table(["measure", "system", "value", "95% interval"], map(_row, report.figures), title)
     for note in report.notes:
         results.print(note, style="dim")

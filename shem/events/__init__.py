@@ -1,6 +1,6 @@
 """Events and their canonical form. Nothing here imports a heavy library."""
 
-from shem.events.canonical import identity, normalise, with_frequent_frame, word_key
+from shem.events.canonical import identity, normalise, word_key
 from shem.events.event import BLANK, SLOTS, Chain, Event
 from shem.events.phrasing import phrase
 
@@ -12,6 +12,5 @@ __all__ = [
     "identity",
     "normalise",
     "phrase",
-    "with_frequent_frame",
     "word_key",
 ]

@@ -181,9 +181,3 @@ def normalise(event: Event, *, frame: str | EllipsisType | None = ...) -> Event:
         span=event.span,
         sentence=event.sentence,
     )
-
-
-def with_frequent_frame(event: Event) -> Event:
-    """A canonical event with its verb's most frequent frame."""
-    head, *particles = event.verb.split()
-    return normalise(event, frame=next(iter(_frames_of(word_key(head), *particles)), None))

@@ -1,7 +1,7 @@
 """Checks what users pass to a model, and says what is wrong with it."""
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypedDict
 
 import frames
@@ -14,18 +14,19 @@ MAX_CANDIDATES = 1000
 
 
 class FillOptions(TypedDict, total=False):
-    """Words that every candidate must have (None for an absent slot), its frame, and how to sample.
+    """Words that every candidate must have and its frame, and how to sample.
 
     `sample=True` or a `seed` draws the events at random in place of searching for the likeliest.
     """
 
-    verb: str
+    verb: str | None
     subject: str | None
     object: str | None
     modifier: str | None
     frame: str | None
     sample: bool
     seed: int | None
+    temperature: float
 
 
 def listed(events: Iterable[Event]) -> list[Event]:
@@ -76,5 +77,9 @@ def read_options(options: FillOptions, k: int, known_frames: Sequence[str]) -> t
     seed = options.get("seed")
     if seed is not None:
         require_between("seed", seed, 0, 2**63)
-    pattern = normalise(Event.from_dict({slot: options.get(slot, BLANK) for slot in SLOTS}))
-    return pattern, Request(k, frame, int(seed or 0) if seed is not None or options.get("sample") else None)
+    pattern = normalise(Event.from_dict({slot: options.get(slot) or BLANK for slot in SLOTS}))
+    temperature = options.get("temperature", Request._field_defaults["temperature"])
+    if not isinstance(temperature, Real) or not 0 < float(temperature) <= 10:
+        raise ShemError(f"temperature must be above 0 and at most 10, but is {temperature!r}.")
+    seed = int(seed or 0) if seed is not None or options.get("sample") else None
+    return pattern, Request(k, frame, seed, float(temperature))

@@ -23,6 +23,7 @@ from shem.nn.search import Gaps, Plan, search
 ANY_EVENT = Event(BLANK, BLANK, BLANK, BLANK)
 # Every k up to this draws on the same candidates, so a shorter list is the start of a longer one.
 _POOL = 10
+_PERSONS = {"him", "her", "them"}
 _HYPOTHESES_PER_BATCH = 768
 
 
@@ -59,6 +60,7 @@ class Request(NamedTuple):
     k: int
     frame: str | None = None
     seed: int | None = None
+    temperature: float = 0.7
     completing: bool = False
 
 
@@ -79,9 +81,15 @@ def _is_sensible(event: Event) -> bool:
     return not _names(event.subject) & _names(event.object)
 
 
-def _repeats(event: Event, told: set[tuple[str, str]]) -> bool:
-    """Another subject does not make it news: "he" and "Bill" may be one person."""
-    return (word_key(event.verb), word_key(event.object or "")) in told
+def _repeats(event: Event, told: Event) -> bool:
+    """Another subject does not make it news, and "him" and "Bill" may be one person."""
+    if word_key(event.verb) != word_key(told.verb):
+        return False
+    if event.object is None or told.object is None:
+        return event.object is None
+    objects = {event.object, told.object}
+    one_person = objects & _PERSONS and all(word in _PERSONS or word[0].isupper() for word in objects)
+    return bool(one_person) or word_key(event.object) == word_key(told.object)
 
 
 def _candidates(runner: Runner, request: Request, gap: Gap, found: Sequence) -> list[Candidate]:
@@ -90,7 +98,6 @@ def _candidates(runner: Runner, request: Request, gap: Gap, found: Sequence) -> 
     # A listed word that the story also uses is given in the story's spelling.
     spelling = {word_key(word): word for word in reversed(sources) if word}
     neighbours = () if request.completing else (*gap.events[: gap.at], *gap.events[gap.at + 1 :])
-    told = {(word_key(e.verb), word_key(target or "")) for e in neighbours for target in (e.object, None)}
     *by_verb, log_given = found
     log_given *= request.completing
 
@@ -112,7 +119,8 @@ def _candidates(runner: Runner, request: Request, gap: Gap, found: Sequence) -> 
             generated = Event(verb or BLANK, subject, target, modifier, gap.pattern.frame, negated)
             event = normalise(generated)
             # Slots that do not go together, such as "take" with the modifier "on", spell another event.
-            if identity(event) == identity(generated) and _is_sensible(event) and not _repeats(event, told):
+            sound = identity(event) == identity(generated) and _is_sensible(event)
+            if sound and not any(_repeats(event, told) for told in neighbours):
                 probability = min(1.0, math.exp(log_probability - log_given))
                 yield log_probability if promise is None else promise, Candidate(event, probability)
                 promise = None
@@ -134,14 +142,14 @@ def _sizes(runner: Runner, request: Request, free: tuple[bool, ...]) -> tuple[in
     return verbs, max(3, pool // (verbs if request.frame is None else 2))
 
 
-def _gumbel_noise(gaps: list[Gap], seed: int, device: torch.device) -> Callable[[int, int], Tensor]:
+def _gumbel_noise(gaps: list[Gap], request: Request, device: torch.device) -> Callable[[int, int], Tensor]:
     """Each gap has a stream of its own, so that its sample does not depend on the batch."""
-    keys = (repr((seed, gap.at, *map(identity, gap.events))) for gap in gaps)
+    keys = (repr((request.seed, gap.at, *map(identity, gap.events))) for gap in gaps)
     streams = [torch.Generator().manual_seed(zlib.crc32(key.encode())) for key in keys]
 
     def draw(rows: int, columns: int) -> Tensor:
         uniform = torch.stack([torch.rand(rows, columns, generator=stream) for stream in streams])
-        return -(-uniform.clamp(min=1e-10).log()).log().to(device)
+        return -request.temperature * (-uniform.clamp(min=1e-10).log()).log().to(device)
 
     return draw
 
@@ -168,7 +176,7 @@ def _fill_batch(runner: Runner, request: Request, gaps: list[Gap]) -> list[list[
         None if request.frame is None else runner.vocabulary.frames.index(request.frame),
         *_sizes(runner, request, gaps[0].free),
         story_only=runner.story_only,
-        noise=None if request.seed is None else _gumbel_noise(gaps, request.seed, runner.device),
+        noise=None if request.seed is None else _gumbel_noise(gaps, request, runner.device),
     )
     found = search(runner.likelihood, Gaps(select(events, places), context, sources), plan)
     by_gap = zip(gaps, *(field.tolist() for field in found), strict=True)

@@ -10,6 +10,8 @@ from shem.files import StrPath
 from shem.model import storage
 from shem.model.model import Model
 
+SHIPPED_MODEL = Path(__file__).parent / "data" / "base"
+
 
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
@@ -24,10 +26,8 @@ def _download(name: str) -> Path:
 
 
 def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> Model:
-    """Open a model from its folder, or by its id on the Hugging Face hub ("owner/name")."""
-    if source is None:
-        raise ShemError("Name a model's folder. To make one, run: shem train CORPUS -o MODEL")
-    folder = Path(source)
+    """Open the model in the package, or one in a folder, or one on the Hugging Face hub ("owner/name")."""
+    folder = SHIPPED_MODEL if source is None else Path(source)
     looks_like_id = isinstance(source, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", source)
     if looks_like_id and not folder.parent.exists():
         folder = _download(str(source))

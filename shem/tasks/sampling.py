@@ -8,7 +8,8 @@ from pathlib import Path
 
 from shem.corpus.storage import Corpus
 from shem.errors import ShemError
-from shem.events import Event, with_frequent_frame
+from shem.events import BLANK, Event, normalise
+from shem.extraction import tag_frames
 from shem.tasks.public_files import read_cloze
 
 Story = tuple[str, list[Event]]
@@ -36,7 +37,7 @@ class Sample:
         else:
             found = ((item.id, item.context + item.candidates[0]) for item in read_cloze(data)[1])
             chosen = [
-                (name, list(map(with_frequent_frame, events)))
+                (name, tag_frames([normalise(event, frame=BLANK) for event in events]))
                 for name, events in found
                 if len(events) >= shortest
             ]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shem import BLANK, Event, ShemError, normalise, phrase
-from shem.events import with_frequent_frame, word_key
+from shem.events import word_key
 from shem.events.verbs import _ranks, lemmatise, participle, past
 
 
@@ -84,7 +84,7 @@ def test_equivalent_spellings_share_one_form(written, canonical):
 def test_a_frame_tells_founding_from_finding():
     founding = Event("found", "she", "school", frame="Intentionally_create")
     assert (
-        normalise(founding) == founding == with_frequent_frame(normalise(Event("founded", "she", "school")))
+        normalise(founding) == founding == normalise(Event("founded", "she", "school"), frame=founding.frame)
     )
     assert word_key(normalise(Event("founding")).verb) == "found"
     assert phrase(normalise(Event("founded", "she", "school"))) == "she founded school"

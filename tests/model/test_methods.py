@@ -34,9 +34,9 @@ def test_fill_uses_what_follows_the_gap(model, story):
 
 def test_candidates_are_distinct_ordered_and_independent_of_k(model, story):
     events = story("crime", "Zofia")[:3]
-    few, many, most = (model.fill(events, at=3, k=k) for k in (3, 20, 200))
-    assert few == many[:3] and len(many) == 20
-    assert [c.probability for c in most[:3]] == pytest.approx([c.probability for c in few], rel=1e-4)
+    few, many, most = (model.fill(events, at=3, k=k) for k in (3, 10, 200))
+    assert few == many[:3] and len({event.verb for event, _ in many}) > 3
+    assert {event: dict(most)[event] for event, _ in many} == pytest.approx(dict(many), rel=1e-4)
     probabilities = [candidate.probability for candidate in most]
     assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) < 1 + 1e-5
     proposed = [replace(candidate.event, frame=None) for candidate in most]
@@ -49,6 +49,62 @@ def test_a_candidates_probability_is_the_models_likelihood(model, story):
     events = story("crime", "Zofia")[:3]
     for event, probability in model.fill(events, at=3, k=10):
         assert model.surprise([*events, event])[-1] == pytest.approx(-math.log(probability), abs=1e-2)
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [{"subject": "jury"}, {"subject": "Quentin"}, {"object": "ship"}, {"verb": "buy"}, {"frame": "Arrest"}],
+)
+def test_constraints_hold_and_leave_the_probability_that_of_the_whole_event(model, story, wanted):
+    events = story("career", "Zofia")[:3]
+    candidates = model.fill(events, at=3, k=3, **wanted)
+    assert candidates
+    for event, probability in candidates:
+        assert {name: getattr(event, name) for name in wanted} == wanted
+        assert model.surprise([*events, event])[-1] == pytest.approx(-math.log(probability), abs=2e-2)
+
+
+def test_sampling_follows_the_seed_and_not_the_batch(model, story, chains):
+    events = story("crime", "Zofia")
+    drawn = [model.fill(events, at=6, k=1, seed=seed, temperature=1)[0].event for seed in range(30)]
+    assert {"fall", "study", "buy"} <= {event.verb for event in drawn}
+    assert (
+        model.fill_many([*chains, events], [0, 0, 0, 6], k=1, seed=7, temperature=1)[-1][0].event == drawn[7]
+    )
+
+
+def test_fill_does_not_repeat_a_neighbour_under_another_name(model, story):
+    events = [
+        Event("steal", "Al", "jewels"),
+        Event("arrest", "police", "him"),
+        Event("steal", "Al", "jewels"),
+    ]
+    assert ("arrest", "Al") not in {(e.verb, e.object) for e, _ in model.fill(events, at=1, k=30)}
+
+
+def test_several_events_in_a_row_bridge_the_gap(model, story):
+    events = story("crime", "Zofia")
+    best, *others = model.fill_sequence([*events[:2], *events[4:]], at=2, length=2, k=3)
+    assert best.events == events[2:4] and best.probability > max(other.probability for other in others)
+
+
+@pytest.mark.parametrize("blanks", [["verb"], ["subject"], ["object"], ["verb", "object"]])
+def test_complete_fills_the_blank_slots(model, story, blanks):
+    events = story("crime", "Zofia")
+    holed = [*events[:3], replace(events[3], **dict.fromkeys(blanks, BLANK)), *events[4:]]
+    completions = model.complete(holed)
+    assert [bool(candidates) for candidates in completions] == [place == 3 for place in range(6)]
+    assert completions[3][0].event == events[3]
+    assert 0.5 < completions[3][0].probability <= sum(p for _, p in completions[3]) < 1 + 1e-5
+    assert model.complete_many([events[:1], holed])[1][3][0].event == events[3]
+
+
+@pytest.mark.parametrize("at", range(1, 5))
+def test_gaps_points_at_the_removed_event(model, story, at):
+    events = story("illness", "Zofia")
+    probabilities = model.gaps([*events[:at], *events[at + 1 :]])
+    assert len(probabilities) == len(events) and np.argmax(probabilities) == at
+    assert probabilities[at] > 0.5 > max(model.gaps(events))
 
 
 def test_surprise_depends_on_earlier_events_only(model, story):
@@ -110,6 +166,8 @@ def test_batched_equals_single(model, chains):
         assert together == pytest.approx([model.rank(chain, [other])[0] for other in chains], abs=1e-3)
     for together, chain in zip(model.surprise_many(chains), chains, strict=True):
         assert together == pytest.approx(model.surprise(chain), abs=1e-3)
+    for together, chain in zip(model.gaps_many(chains), chains, strict=True):
+        assert together == pytest.approx(model.gaps(chain), abs=1e-4)
     for together, chain in zip(model.embed_many(chains), chains, strict=True):
         assert together == pytest.approx(np.concatenate([model.embed([event]) for event in chain]), abs=1e-5)
 
@@ -117,6 +175,8 @@ def test_batched_equals_single(model, chains):
 def test_a_long_chain_reads_like_a_short_one(model, story):
     cycle = story("crime", "Al") + story("voyage", "Al")
     assert model.surprise(cycle * 200)[-8:] == pytest.approx(model.surprise(cycle)[-8:], abs=1e-3)
+    short = model.gaps(cycle * 3)
+    assert model.gaps(cycle * 256) == pytest.approx(short[:12] + short[12:24] * 254 + short[24:], abs=1e-4)
 
 
 def test_nothing_in_gives_nothing_out(model, chains):
@@ -132,6 +192,8 @@ def test_nothing_in_gives_nothing_out(model, chains):
         (lambda model, event: model.fill([event], at=0, k=0), "k must"),
         (lambda model, event: model.fill("Bill fell.", at=0), "shem.extract"),
         (lambda model, event: model.fill_many([[event]], [0, 1]), "one entry for each"),
+        (lambda model, event: model.fill([event], at=0, subjcet="Al"), "Did you mean 'subject'"),
+        (lambda model, event: model.fill([event], at=0, frame="Arest"), "Did you mean 'Arrest'"),
         (lambda model, event: model.rank([event], [event]), "Put it in a list"),
         (lambda model, event: model.embed([("go", "Bill")]), "Expected an Event"),
         (lambda model, event: model.frames([event] * 50_001), "50,000 events"),

@@ -4,6 +4,7 @@ import shutil
 import huggingface_hub
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 import shem
 from shem.model import storage
@@ -22,6 +23,31 @@ def test_saved_equals_loaded(model, story, tmp_path):
     assert loaded.frames(events) == model.frames(events)
 
 
+def test_a_compact_model_is_a_fraction_of_the_size_and_nearly_the_same(model, model_folder, story, tmp_path):
+    storage.save(tmp_path / "small", *storage.read(model_folder), compact=True)
+    small, full = (
+        (folder / "model.safetensors").stat().st_size for folder in (tmp_path / "small", model_folder)
+    )
+    events = story("crime", "Zofia")
+    assert small < full / 10
+    assert shem.load(tmp_path / "small").surprise(events) == pytest.approx(model.surprise(events), abs=0.05)
+
+
+def test_a_model_of_format_1_opens_without_its_gap_scorer(model, model_folder, story, tmp_path):
+    old = shutil.copytree(model_folder, tmp_path / "old")
+    config = json.loads((old / "config.json").read_text()) | {"format_version": 1}
+    del config["network"]["finds_gaps"]
+    (old / "config.json").write_text(json.dumps(config))
+    weights = load_file(model_folder / "model.safetensors")
+    save_file(
+        {name: weights[name] for name in weights if not name.startswith("gaps.")}, old / "model.safetensors"
+    )
+    events = story("crime", "Zofia")
+    assert shem.load(old).fill(events, at=2) == model.fill(events, at=2)
+    with pytest.raises(shem.ShemError, match="Train it again"):
+        shem.load(old).gaps(events)
+
+
 def test_loading_leaves_the_callers_random_numbers_alone(model_folder):
     before = torch.get_rng_state()
     shem.load(model_folder)
@@ -38,7 +64,7 @@ def test_a_truncated_file_is_refused(model_folder, tmp_path, name):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "newer"), ({"network": {"width": 32, "depth": 2}}, "damaged")],
+    [({"format_version": 3}, "newer"), ({"network": {"width": 32, "depth": 2}}, "damaged")],
 )
 def test_another_format_or_shape_is_refused(model_folder, tmp_path, change, message):
     config = shutil.copytree(model_folder, tmp_path / "model") / "config.json"

@@ -6,6 +6,7 @@ import torch
 
 from shem import Event, ShemError, tasks
 from shem.corpus.storage import Corpus, split_of
+from shem.model import Model
 from shem.model.ranking import Continuation, log_likelihoods
 from shem.model.runner import Runner
 from shem.nn.network import Network
@@ -14,6 +15,7 @@ from shem.nn.words import shipped_subwords
 from shem.tasks import Sample, cloze, similarity
 from shem.tasks.baselines import VerbBigrams
 from shem.tasks.cloze_items import build_items
+from shem.tasks.locating import evaluate_gaps
 from shem.tasks.reconstruction import infer_frames
 from shem.tasks.report import credit, percentage
 
@@ -92,6 +94,22 @@ def test_fill_beats_verb_frequency(model, corpus):
     )
 
 
+def test_gaps_beats_position_and_an_untrained_model_does_not(model, corpus):
+    vocabulary = model.runner.vocabulary
+    untrained = Model(
+        Network.seeded(Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary, {}
+    )
+    stories = tasks.Sample("train", 300).stories(corpus, 5)
+    good, bad = (evaluate_gaps(each, "", stories, tasks.Sample()) for each in (model, untrained))
+    assert (
+        good.value("shem gaps", "located, inside")
+        > 85
+        > 45
+        > good.value("best fixed position", "located, inside")
+    )
+    assert good.value("shem gaps", "AUC, inside") > 0.9 > 0.7 > bad.value("shem gaps", "AUC, inside")
+
+
 def test_bigrams_use_both_sides(corpus):
     bigrams = VerbBigrams(Corpus(corpus))
     assert bigrams.likeliest("retire", "hire", 1) == ["buy"]
@@ -116,7 +134,7 @@ def test_the_scenario_protocol_hides_one_of_two_related_events(model, tmp_path):
         " <TUP> ".join(f"{verb} he it _NULL_" for verb in verbs) + " <DIST> a b c d" for verbs in related
     )
     path.write_text("\n".join(lines))
-    _, scenario = tasks.evaluate_missing(model, path)
+    _, scenario, _ = tasks.evaluate_missing(model, path)
     (item,) = scenario.predictions
     assert item["chain"][item["removed"]]["verb"] in ("buy", "sell")
 
