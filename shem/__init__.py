@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from shem.errors import ShemError
 from shem.events import BLANK, Event, normalise, phrase
 from shem.extraction import extract, extract_many
+from shem.stories import Explanation, explain, fill_texts
 
 if TYPE_CHECKING:
     from shem.model import Candidate, CandidateChain, ChainFrames, Model, load
@@ -18,10 +19,13 @@ __all__ = [
     "CandidateChain",
     "ChainFrames",
     "Event",
+    "Explanation",
     "Model",
     "ShemError",
+    "explain",
     "extract",
     "extract_many",
+    "fill_texts",
     "load",
     "normalise",
     "phrase",

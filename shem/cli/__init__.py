@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from shem.cli import evaluate, export, extract, fill, inspect, train
+from shem.cli import evaluate, explain, export, extract, fill, inspect, train
 from shem.cli.output import printable
 from shem.errors import ShemError
 
@@ -17,7 +17,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in extract.extract, inspect.inspect, export.export, train.train, evaluate.evaluate, fill.fill:
+for command in (
+    fill.fill,
+    explain.explain,
+    extract.extract,
+    inspect.inspect,
+    export.export,
+    train.train,
+    evaluate.evaluate,
+):
     app.command()(command)
 
 

@@ -80,3 +80,36 @@ def test_markup_and_control_codes_stay_text(shem, model_folder, tmp_path):
 def test_a_mistake_gets_one_line(shem, tmp_path):
     printed = shem("train", tmp_path, "-o", tmp_path / "model", status=1)
     assert printed.out == "" and printed.err.count("\n") == 1 and "not a shem corpus" in printed.err
+
+
+@pytest.mark.parser
+def test_fill_gives_a_row_for_each_row(shem, model_folder, tmp_path):
+    (path := tmp_path / "stories.jsonl").write_text(
+        '{"key": 1, "tale": "He stole jewels. The state charged him."}\n{"key": \n{"key": 3, "tale": ""}\n'
+    )
+    options = "-m", model_folder, "--text-column", "tale", "--id-column", "key"
+    printed = shem("fill", path, *options, "--subject", "police", "--seed", 1, "--json", status=1)
+    first, broken, empty = map(json.loads, printed.out.splitlines())
+    assert (first["id"], empty) == (1, {"id": 3, "events": [], "gaps": []}) and "line 2" in broken["error"]
+    (gap,) = (gap for gap in first["gaps"] if gap["position"] == 1)
+    assert gap["offset"] == 17 and {c["event"]["subject"] for c in gap["candidates"]} == {"police"}
+    assert "1: no gap reaches" in shem("fill", path, *options, "--threshold", 1, status=1).out
+    assert "Did you mean 'Theft'" in shem("fill", path, *options, "--frame", "Thef", status=1).err
+
+
+def test_a_closed_pipe_ends_fill_quietly(model_folder):
+    command = [sys.executable, "-m", "shem", "fill", "-m", model_folder, "--json"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as running:
+        running.stdout.close()
+        running.stdin.write((EXAMPLES / "story.jsonl").read_bytes())
+        running.stdin.close()
+        assert running.stderr.read() == b""
+
+
+def test_explain_writes_one_new_page(shem, corpus, model_folder, tmp_path):
+    command, page = ("explain", EXAMPLES / "story.jsonl", "-m", model_folder), tmp_path / "page.html"
+    assert shem(*command, "-o", page).out == ""
+    assert shem(*command).out == page.read_text("utf-8")
+    assert "already exists" in shem(*command, "-o", page, status=1).err
+    assert "several" in shem("explain", corpus.with_suffix(".jsonl"), status=1).err

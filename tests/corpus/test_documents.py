@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from shem import BLANK, Event, ShemError
 from shem.corpus.documents import Document, read_documents
-from shem.corpus.gaps import marked_story
 
 ROWS = '{"id": 7, "text": "Zoë left."}\n{"id": "b", "events": [{"verb": "went to", "object": "Rome"}]}\n'
 DOCUMENTS = [Document(7, "Zoë left."), Document("b", events=[Event("go", None, "Rome", "to", BLANK)])]
@@ -103,9 +102,3 @@ def test_every_row_gives_one_document(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "fuzz.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))
     assert len(list(read_documents([path]))) == len(rows)
-
-
-def test_gaps_are_placed_among_the_events():
-    a, b, gap = Event("come", span=(0, 4)), Event("go", span=(10, 12)), Event(BLANK)
-    assert marked_story(Document(1, events=[gap, a, gap, b, gap])) == ([a, b], [0, 1, 2])
-    assert marked_story(Document(1, "came. [?] go [?]", [a, b])) == ([a, b], [1, 2])

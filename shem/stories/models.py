@@ -1,0 +1,29 @@
+"""Loads each model once in a process."""
+
+import os
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from shem.files import StrPath
+
+if TYPE_CHECKING:
+    from shem.model import Model
+
+ModelSource: TypeAlias = "Model | StrPath | None"
+"""A model, its folder or hub id, or None for the one in the package."""
+
+
+@lru_cache(maxsize=4)
+def _load(source: StrPath | None) -> "Model":
+    import torch
+
+    from shem.model import load
+
+    if hasattr(os, "register_at_fork"):
+        # spaCy and datasets fork their workers, which would wait for ever on the parent's torch threads.
+        os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
+    return load(source)
+
+
+def loaded(model: ModelSource) -> "Model":
+    return _load(model) if model is None or isinstance(model, str | os.PathLike) else model

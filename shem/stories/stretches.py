@@ -1,0 +1,76 @@
+"""Lays a story out for its page: stretches of about five events, each with its part of the text."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from shem.events import BLANK, Chain
+from shem.stories.filler import FilledGap
+from shem.stories.story import Story
+
+_LENGTHS = 5, 4, 6, 7  # the best first
+LONGEST_STRETCH = max(_LENGTHS)
+
+
+class Run(NamedTuple):
+    """Characters that lie in the spans of the same events; `verb_of` is the event whose verb they are."""
+
+    text: str
+    events: Sequence[int] = ()
+    verb_of: int | None = None
+    gap: FilledGap | None = None
+
+
+class Stretch(NamedTuple):
+    """`gaps` are by position. The last stretch also has those that follow its last event."""
+
+    positions: range
+    gaps: dict[int, list[FilledGap]]
+    runs: list[Run]
+
+
+def _cuts(events: Chain) -> Iterator[int]:
+    """Between sentences where that is possible."""
+    at = 0
+    yield at
+    while len(events) - at > LONGEST_STRETCH:
+        ends = [at + length for length in _LENGTHS]
+        at = next((end for end in ends if events[end - 1].sentence != events[end].sentence), ends[0])
+        yield at
+    yield len(events)
+
+
+def _runs(story: Story, positions: range, gaps: list[FilledGap], start: int, end: int) -> Iterator[Run]:
+    """Spans overlap and HTML elements cannot, so the text is cut at every edge."""
+    spans, verbs = story.places.spans, story.places.verbs
+    gaps_at = defaultdict(list)
+    for filled in gaps:
+        gaps_at[filled[0].offset or 0].append(filled)
+    marks = set(gaps_at) if story.marks else set()
+    edges = {start, end, *gaps_at, *(offset + len(BLANK) for offset in marks)}
+    edges.update(edge for at in positions for edge in (*spans[at], *verbs[at]) if start < edge < end)
+    for left, right in pairwise([*sorted(edges), end]):
+        yield from (Run("", gap=filled) for filled in gaps_at.pop(left, ()))
+        if left < right and left not in marks:
+            inside = [at for at in positions if spans[at][0] <= left < spans[at][1]]
+            verb_of = next((at for at in positions if verbs[at] == (left, right)), None)
+            yield Run((story.text or "")[left:right], inside, verb_of)
+
+
+def stretches(story: Story, gaps: list[FilledGap]) -> Iterator[Stretch]:
+    by_position = defaultdict(list)
+    for filled in gaps:
+        by_position[filled[0].position].append(filled)
+    start = 0
+    for first, stop in pairwise(_cuts(story.events)):
+        positions, is_last = range(first, stop), stop == len(story.events)
+        own = {at: by_position[at] for at in range(first, stop + is_last)}
+        if story.text is None:
+            yield Stretch(positions, own, [])
+            continue
+        marked = (gap.offset or 0 for gap, _ in by_position[stop])
+        end = len(story.text) if is_last else min([story.places.offset(stop), *marked])
+        inside = [filled for row in own.values() for filled in row]
+        yield Stretch(positions, own, list(_runs(story, positions, inside, start, end)))
+        start = end
