@@ -1,7 +1,7 @@
 """`nlp.add_pipe("shem")`. spaCy finds this module by its entry point."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -26,7 +26,11 @@ def _events(doc: Doc) -> list[Event] | None:
     return records and list(map(Event.from_dict, records))
 
 
-_GETTERS = {"events": _events, "gaps": partial(_stored, "gaps"), "shem_error": partial(_stored, "error")}
+_GETTERS: dict[str, Callable[[Doc], Any]] = {
+    "events": _events,
+    "gaps": partial(_stored, "gaps"),
+    "shem_error": partial(_stored, "error"),
+}
 
 
 def _add_extensions() -> None:

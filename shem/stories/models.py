@@ -2,6 +2,7 @@
 
 import os
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from shem.files import StrPath
@@ -14,7 +15,7 @@ ModelSource: TypeAlias = "Model | StrPath | None"
 
 
 @lru_cache(maxsize=4)
-def _load(source: StrPath | None) -> "Model":
+def _load(source: Path | str | None) -> "Model":
     import torch
 
     from shem.model import load
@@ -26,4 +27,6 @@ def _load(source: StrPath | None) -> "Model":
 
 
 def loaded(model: ModelSource) -> "Model":
-    return _load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    if isinstance(model, os.PathLike):
+        return _load(Path(model))
+    return _load(model) if model is None or isinstance(model, str) else model

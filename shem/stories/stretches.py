@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from shem.events import BLANK, Chain
+from shem.events import BLANK
 from shem.stories.filler import FilledGap
 from shem.stories.story import Story
 
@@ -30,15 +31,22 @@ class Stretch(NamedTuple):
     runs: list[Run]
 
 
-def _cuts(events: Chain) -> Iterator[int]:
-    """Between sentences where that is possible."""
+def _strength_of_break(story: Story, at: int) -> int:
+    """2 between paragraphs, 1 between sentences and 0 within one."""
+    if story.events[at - 1].sentence == story.events[at].sentence:
+        return 0
+    if story.text is None:
+        return 1
+    return 1 + ("\n\n" in story.text[story.places.spans[at - 1][1] : story.places.spans[at][0]])
+
+
+def _cuts(story: Story) -> Iterator[int]:
     at = 0
     yield at
-    while len(events) - at > LONGEST_STRETCH:
-        ends = [at + length for length in _LENGTHS]
-        at = next((end for end in ends if events[end - 1].sentence != events[end].sentence), ends[0])
+    while len(story.events) - at > LONGEST_STRETCH:
+        at = max([at + length for length in _LENGTHS], key=partial(_strength_of_break, story))
         yield at
-    yield len(events)
+    yield len(story.events)
 
 
 def _runs(story: Story, positions: range, gaps: list[FilledGap], start: int, end: int) -> Iterator[Run]:
@@ -55,7 +63,8 @@ def _runs(story: Story, positions: range, gaps: list[FilledGap], start: int, end
         if left < right and left not in marks:
             inside = [at for at in positions if spans[at][0] <= left < spans[at][1]]
             verb_of = next((at for at in positions if verbs[at] == (left, right)), None)
-            yield Run((story.text or "")[left:right], inside, verb_of)
+            text = (story.text or "")[left:right]
+            yield Run(text.rstrip() if right == end else text, inside, verb_of)
 
 
 def stretches(story: Story, gaps: list[FilledGap]) -> Iterator[Stretch]:
@@ -63,7 +72,7 @@ def stretches(story: Story, gaps: list[FilledGap]) -> Iterator[Stretch]:
     for filled in gaps:
         by_position[filled[0].position].append(filled)
     start = 0
-    for first, stop in pairwise(_cuts(story.events)):
+    for first, stop in pairwise(_cuts(story)):
         positions, is_last = range(first, stop), stop == len(story.events)
         own = {at: by_position[at] for at in range(first, stop + is_last)}
         if story.text is None:

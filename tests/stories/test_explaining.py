@@ -53,7 +53,8 @@ def test_the_page_in_a_browser(model, tmp_path, dark):
     found = json.loads(html.unescape(re.search("<body>(.*)</body>", shown)[1]))
     assert found.pop("rows") == len(found["verbs"]) == len(shem.extract(TEXT)) > 7
     assert found.pop("verbs")[:3] == ["stole", "fled", "arrested"]
-    assert found == {"leaks": False, "overflows": False, "active": 0, "dark": dark, "text": TEXT}
+    assert "".join(found.pop("text").split()) == "".join(TEXT.split())
+    assert found == {"leaks": False, "overflows": False, "active": 0, "dark": dark}
 
 
 @pytest.mark.parser
