@@ -132,7 +132,8 @@ class Corpus:
         if split not in SPLITS:
             raise ShemError(unknown_name("split", split, SPLITS))
         for content in self._contents(split):
-            yield pq.read_table(pa.BufferReader(content))
+            # Arrow's threads can abort a process that ends while they still hold Python's bytes.
+            yield pq.ParquetFile(pa.BufferReader(content), pre_buffer=False).read(use_threads=False)
 
     def verify(self) -> None:
         """Check every shard against the manifest."""

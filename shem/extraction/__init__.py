@@ -1,6 +1,14 @@
 """Text to events."""
 
-from shem.extraction.extractor import Extracted, extract, extract_many, extract_sections, joined, tag_frames
+from shem.extraction.extractor import (
+    Extracted,
+    extract,
+    extract_many,
+    extract_sections,
+    joined,
+    lexicon_key,
+    tag_frames,
+)
 from shem.extraction.passages import Section, sections
 
 __all__ = [
@@ -10,6 +18,7 @@ __all__ = [
     "extract_many",
     "extract_sections",
     "joined",
+    "lexicon_key",
     "sections",
     "tag_frames",
 ]

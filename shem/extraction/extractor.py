@@ -8,6 +8,7 @@ from typing import NamedTuple
 import frames
 from shem.errors import ShemError
 from shem.events import BLANK, Event, normalise
+from shem.events.verbs import is_listed, unambiguous
 from shem.extraction.clauses import Clause, clauses
 from shem.extraction.parser import parse
 from shem.extraction.passages import Section, passages, sections
@@ -24,6 +25,11 @@ class Extracted(NamedTuple):
 
     events: list[Event]
     sentences: int
+
+
+def lexicon_key(verb: str) -> str:
+    """A lexicon lists lemmas, so there "found" is not the past of find."""
+    return unambiguous(verb.lower()) if is_listed(verb.lower()) else normalise(Event(verb)).verb
 
 
 def _framed(found: Sequence[Clause], lexicon: Lexicon | None) -> Iterator[Event]:
@@ -74,7 +80,7 @@ def extract_many(texts: Iterable[str], lexicon: Lexicon | None = None) -> list[l
             raise ShemError(f"Expected text, but got {type(text).__name__}.")
         divided.append(sections(text))
     if lexicon is not None:
-        lexicon = {normalise(Event(verb)).verb: frame for verb, frame in lexicon.items()}
+        lexicon = {lexicon_key(verb): frame for verb, frame in lexicon.items()}
     batches = _batches(section for text in divided for section in text)
     parts = (part for batch in batches for part in extract_sections(batch, lexicon))
     return [list(joined(islice(parts, len(text)))) for text in divided]

@@ -5,9 +5,10 @@ from shem.extraction.tree import Word
 
 # Someone who "forgot to lock the door" did not lock it, and someone who "did not forget to" did.
 _NOT_DOING = {"avoid", "cease", "decline", "fail", "forbid", "forget", "neglect", "refuse", "unable"}
-_KEEPING_FROM = {"ban", "bar", "block", "keep", "prevent", "prohibit", "refrain", "stop"}
+KEEPING_FROM = {"ban", "bar", "block", "keep", "prevent", "prohibit", "refrain", "stop"}
 # What was not stopped or regretted happened all the same.
 _TAKEN_AS_TRUE = {"hesitate", "mind", "regret", "stop"}
+_NOT_ANY = {"neither", "no", "not"}
 _NOBODY = {"neither", "nobody", "none", "nothing"}
 
 
@@ -17,7 +18,7 @@ def _has_no_participant(verb: Word) -> bool:
         if child.relation in ("nsubj", "nsubjpass", "dobj"):
             if child.lower in _NOBODY:
                 return any(word.lower == "of" for word in child.children)
-            if child.has_child("det", ["no", "neither"]) or child.has_child("preconj", ["neither"]):
+            if child.lower != "one" and any(word.lower in _NOT_ANY for word in child.children):
                 return True
     return False
 
@@ -27,6 +28,8 @@ def _has_negation(verb: Word) -> bool:
         "neither",
         "nor",
     ):
+        return True
+    if verb.relation == "conj" and verb.head.has_child("cc", ["nor"]):
         return True
     if verb.child("neg"):
         return not any(word.lower in ("only", "just") and word.index < verb.index for word in verb.children)
@@ -39,7 +42,7 @@ def is_negated(verb: Word) -> bool:
     while not _has_negation(verb):
         above = verb.head
         if verb.relation == "pcomp":
-            stopped = above.lower == "from" and lemmatise(above.head.lower) in _KEEPING_FROM
+            stopped = above.lower == "from" and lemmatise(above.head.lower) in KEEPING_FROM
             if not stopped:
                 return (above.lower == "without" or above.neighbour(-1) == "instead") != reversals % 2
             above, reversals = above.head, reversals + 1
@@ -54,4 +57,8 @@ def is_negated(verb: Word) -> bool:
 def _shares_negation(verb: Word) -> bool:
     if verb.relation != "conj" or verb.tag != verb.head.tag or verb.child("nsubj", "nsubjpass"):
         return False
-    return verb.head.has_child("cc", ["or", "nor"])
+    # In "eat, drink or sleep" the conjunction comes later.
+    joined: Word | None = verb.head
+    while joined is not None and not joined.child("cc"):
+        joined = joined.child("conj")
+    return joined is not None and joined.has_child("cc", ["or"])

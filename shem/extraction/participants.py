@@ -56,7 +56,11 @@ def of_object(noun: Word) -> Word | None:
 def is_time(noun: Word) -> bool:
     if noun.lower in _PART_OF_A_TIME and (whole := of_object(noun)) is not None:
         noun = whole
-    return _TIME.fullmatch(noun.lower) is not None
+    if _TIME.fullmatch(noun.lower) is None:
+        return False
+    # "Theresa May" is a person.
+    first_names = (word for word in noun.children if word.relation == "compound" and _is_name(word))
+    return not _is_name(noun) or all(_TIME.fullmatch(word.lower) for word in first_names)
 
 
 def is_relative_pronoun(word: Word) -> bool:
@@ -130,6 +134,8 @@ def _phrase(head: Word, text: str) -> Mention:
         head.index > 1 and (hyphen := head.sentence[head.index - 1]).text == "-" and hyphen.end == head.start
     ):
         first = head.sentence[head.index - 2]
+    elif head.lower == "one" and head.neighbour(-1) == "no":
+        first = head.sentence[head.index - 1]
     return Mention(text[first.start : last.end], first.start, last.end)
 
 

@@ -5,15 +5,21 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-# A short capitalised line before another is a heading. Any other line runs on over a break that falls
-# inside a sentence, as in hard-wrapped text. Each cell of a table stands alone.
+# A heading starts with #, or is a capitalised line that is short or comes before a long one. Any other
+# line runs on over a break inside a sentence, as in hard-wrapped text. Each cell of a table stands alone.
 _PARAGRAPH = re.compile(
-    r"(?:[A-Z#=][^\r\n|,.]{0,30}?)(?<!\b[a-z]{2})(?<!\bthe)(?<!\band)(?=[ \t]*\r?\n[A-Z])"
+    r"[#=][^\r\n]*|[A-Z][^\r\n|]{0,100}(?=\r?\n[A-Z][^\r\n]{120})"
+    r"|(?:[A-Z][^\r\n|,.]{0,30}?)(?<!\b[a-z]{2})(?<!\bthe)(?<!\band)(?=[ \t]*\r?\n[A-Z])"
     r"|[^\s|](?:[^\r\n|]+|(?<![.!?:\"”\r\n])\r?\n(?=[ \t]*(?![-*•] )\S))*"
 )
 # Leftovers such as "(; )" from removed templates, citation marks and gap marks derail the parser,
 # and a run of characters that is far too long for a word stalls its tokenizer.
-_DEBRIS = re.compile(r"\([\s;,:]*\)|\[(\d+|\?)\]|[^\S ]|[\0\ud800-\udfff]|(?<!\S)\S{150,}")
+_DEBRIS = re.compile(
+    r"\([\s;,:]*\)|\[((note |nb )?\d+|[a-z]|[a-z ]{0,20}(\?| needed)|edit|sic)\]"
+    r"|[^\S ]|[\0\ud800-\udfff]|(?<!\S)\S{150,}"
+)
+_HYPHENATION = re.compile(r"\xad(\r?\n)?|-(?<=[a-z]-)\r?\n *(?=[a-z])")
+_DELETED = "\x7f"
 _ENGLISH_LETTER = re.compile("[A-Za-z]")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]")
 # So do these: it would read "co-wrote" as three verbs.
@@ -43,10 +49,11 @@ def _blank(found: re.Match[str]) -> str:
 
 
 def _clean(raw: str, offset: int) -> Passage:
-    text = _PREFIX.sub(_blank, _DEBRIS.sub(_blank, raw))
+    text = _HYPHENATION.sub(lambda found: _DELETED * len(found.group()), raw)
+    text = _PREFIX.sub(_blank, _DEBRIS.sub(_blank, text))
     places: Sequence[int] = range(offset, offset + len(text))
-    if "  " in text or text.startswith(" "):
-        runs = list(re.finditer(r"\S+(?: \S+)* ?", text))
+    if "  " in text or text.startswith(" ") or _DELETED in text:
+        runs = list(re.finditer(r"[^ \x7f]+(?: [^ \x7f]+)* ?", text))
         text = "".join(run.group() for run in runs)
         places = [offset + place for run in runs for place in range(*run.span())]
     prefixes = {bisect_left(places, offset + found.end()): found.group() for found in _PREFIX.finditer(raw)}

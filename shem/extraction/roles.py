@@ -1,16 +1,19 @@
 """Who does what to whom: a verb's subject and object, wherever in the tree they stand."""
 
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 from shem.events.canonical import PREPOSITIONS
 from shem.events.verbs import lemmatise
+from shem.extraction.negation import KEEPING_FROM
 from shem.extraction.participants import is_relative_pronoun, is_time, resolve
 from shem.extraction.tree import Word
 
 _SHARES_SUBJECT = {"advcl", "conj", "dep", "xcomp"}
 # In "she promised him to leave" it is she who leaves; with most verbs it is he.
 _SUBJECT_CONTROL = {"promise", "spend", "use", "offer", "threaten"}
-_OBJECT_CONTROL_PREPOSITIONS = {"for", "from", "into", "of", "with"}
+_OBJECT_CONTROL_PREPOSITIONS = {"for", "into", "of", "with"}
 _INTRANSITIVE_VERBS = """
     agree appear arrive awake come die emerge escape fail fall flee get go graduate happen hesitate laugh
     leave lie listen live look move nod pause recover remain resign rest retire return rise run sigh sit sleep
@@ -30,10 +33,20 @@ class Roles(NamedTuple):
     preposition: str | None = None
 
 
+@cache
+def _transitive() -> frozenset[str]:
+    """The verbs that usually take a direct object, from scripts/build/transitivity.py."""
+    return frozenset(
+        (files("shem.extraction") / "data" / "transitive.txt").read_text(encoding="utf-8").split()
+    )
+
+
 def is_passive(verb: Word) -> bool:
     while verb.tag in ("VBN", "VBD"):
         if verb.child("auxpass", "nsubjpass", "agent"):
             return True
+        if verb.tag == "VBN" and verb.relation == "ccomp" and lemmatise(verb.head.lower) in ("have", "get"):
+            return not verb.child("aux", "dobj")  # "He had the house painted."
         if verb.child("aux", "nsubj"):
             return False
         if verb.relation != "conj":
@@ -55,7 +68,8 @@ def _is_adjoined(verb: Word) -> bool:
 def _controller(verb: Word) -> Word | None:
     """The object of the clause above, where that does what this verb says: "told him to go"."""
     above = verb.head.head if verb.relation == "pcomp" else verb.head
-    if verb.relation == "pcomp" and verb.head.lower not in _OBJECT_CONTROL_PREPOSITIONS:
+    kept_from = verb.head.lower == "from" and lemmatise(above.lower) in KEEPING_FROM
+    if verb.relation == "pcomp" and verb.head.lower not in _OBJECT_CONTROL_PREPOSITIONS and not kept_from:
         return None
     if verb.relation not in ("xcomp", "pcomp") or lemmatise(above.lower) in _SUBJECT_CONTROL:
         return None
@@ -118,7 +132,9 @@ def _relative_gap(verb: Word) -> tuple[str, Word] | None:
     opening = verb.sentence[noun.index + 1 : subject.index]
     if noun.lower in _NOT_A_GAP or any(word.tag in ("WRB", "WDT", ",") for word in opening):
         return None
-    return None if verb.child("xcomp", "ccomp") or lemmatise(verb.lower) in _INTRANSITIVE else ("", noun)
+    lemma = lemmatise(verb.lower)
+    takes_object = lemma in _transitive() or lemma not in _INTRANSITIVE
+    return ("", noun) if takes_object and not verb.child("xcomp", "ccomp") else None
 
 
 def _direct_object(verb: Word) -> Word | None:
@@ -137,7 +153,7 @@ def _direct_object(verb: Word) -> Word | None:
     ):
         finite = any(word.relation in ("aux", "auxpass") and word.tag != "TO" for word in below.children)
         return None if finite else below.child("nsubj", "nsubjpass")
-    return None if lemmatise(verb.lower) in _INTRANSITIVE else _shared(verb, "dobj")
+    return _shared(verb, "dobj") if lemmatise(verb.lower) in _transitive() else None
 
 
 def _shared(verb: Word, relation: str) -> Word | None:

@@ -1,6 +1,7 @@
 """Tells a place where an event was removed from one where none was."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +10,11 @@ from torch.nn import functional
 from shem.corpus.vocabulary import OBJECT
 from shem.nn.coherence import MATCH_LEVELS, match_levels
 from shem.nn.encoders import Events
-from shem.nn.layers import FeedForward, head, neighbours
+from shem.nn.layers import FeedForward, head, neighbours, select
 from shem.nn.settings import Architecture
 
 _WHOLE, _CUT = (-2, -1, 0, 1), (-2, -1, 1, 2)
+_CUT_BESIDE = (-3, -1, 0, 1), (-2, -1, 0, 2)
 _COMPARED = (1, 2), (0, 2), (1, 3), (0, 1), (2, 3)
 _RANK = 64
 
@@ -60,7 +62,15 @@ class GapScorer(nn.Module):
     def loss(self, events: Events) -> Tensor:
         """[B, T]: each event's place with that event removed, against the same place left whole.
 
-        Both see equally many events, or the count alone would tell them apart.
+        In some chains the whole place has a cut beside it, which must not be taken for its own. Both
+        see equally many events, or the count alone would tell them apart.
         """
-        cut, whole = self._logits(events, [_CUT, _WHOLE], neighbours(events.mask, _CUT))
-        return functional.softplus(-cut) + functional.softplus(whole)
+        losses = []
+        bounds = [round(len(events.mask) * share) for share in (0, 0.7, 0.85, 1)]
+        for view, (first, last) in zip((_WHOLE, *_CUT_BESIDE), pairwise(bounds), strict=True):
+            part = select(events, slice(first, last))
+            cut, whole = self._logits(
+                part, [_CUT, view], neighbours(part.mask, _CUT) & neighbours(part.mask, view)
+            )
+            losses.append(functional.softplus(-cut) + functional.softplus(whole))
+        return torch.cat(losses)

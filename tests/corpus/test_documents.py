@@ -80,6 +80,9 @@ def test_a_missing_input_is_refused_before_any_is_read(tmp_path):
     [
         (["train.txt", "Dev.txt", "my_test.txt"], ["train", "validation", "test"]),
         (["test/train.txt", "train/AA/test.txt", "README.md"], ["test", "train", None]),
+        (["training/a.txt", "testing/a.txt"], ["train", "test"]),
+        (["wiki train.txt", "wiki test.txt"], ["train", "test"]),
+        (["Great_Train_Robbery.txt", "Test_cricket.txt", "a.txt", "b.txt", "c.txt"], [None] * 5),
         (["The train robbery.txt", "test.txt"], [None, None]),
     ],
 )

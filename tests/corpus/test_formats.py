@@ -147,6 +147,24 @@ def test_rows_of_events_are_grouped_into_chains(read):
     assert "line 3" in broken.error and "line 6" in stray.error and "Sort" in stray.error
 
 
+def test_prose_with_a_table_in_it_is_text(read):
+    text = "# Report\nThe army captured the city.\n\nYear|Article\n1990|Foo"
+    assert read("a.md", text) == [Document("a.md", text)]
+
+
+def test_a_quotation_does_not_join_the_rows_of_plain_tsv(read):
+    assert [d.text for d in read("a.tsv", 'id\ttext\n4\t"We won.\n5\tWe left."')] == ['"We won.', 'We left."']
+
+
+def test_no_part_of_an_event_row_is_passed_over(read):
+    rows = '{"verb": "go", "subject": "Al", "frame": "NA"}\n{"verb": "buy", "obj": "milk", "negated": true}'
+    assert read("a.jsonl", rows)[0].events == [
+        Event("go", "Al"),
+        Event("buy", None, "milk", None, "[?]", True),
+    ]
+    assert "--id-column" in read("a.csv", "article_id,verb,subject\n1,go,Al\n2,go,Bo")[0].error
+
+
 def test_a_frame_left_out_is_tagged_and_a_split_column_is_kept(read):
     rows = [{"verb": "go", "subject": "Al", "object": "New York", "modifier": "to", "split": "dev"}]
     documents = list(extract_documents(read("a.parquet", parquet(rows))))

@@ -8,6 +8,7 @@ from shem.corpus.lexicon import read_lexicon
     "content",
     [
         "buy,Trade\ngive up,End\n",
+        "Frame,Verb\nTrade,buy\nEnd,give up",
         'My frames\r\n\r\n"Bought";"Trade"\r\n;\r\ngave up; End',
         "buy\tTrade\t\ngive_up\tEnd",
     ],

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from shem import Event, ShemError
+from shem.corpus.building import build_corpus
 from shem.corpus.storage import SPLITS, Corpus, CorpusWriter, from_arrow, split_of, to_arrow, to_table
 
 
@@ -55,3 +56,9 @@ def test_damage_and_newer_formats_are_refused(corpus, tmp_path):
     (copy / "manifest.json").write_text(json.dumps({"format": "shem-corpus", "format_version": 2}))
     with pytest.raises(ShemError, match="newer"):
         Corpus(copy)
+
+
+def test_a_corpus_inside_its_input_folder_is_not_read_as_input(corpus, tmp_path):
+    shutil.copy(corpus.with_suffix(".jsonl"), tmp_path)
+    first, again = (build_corpus([tmp_path], tmp_path / "corpus", workers=1) for _ in range(2))
+    assert again.events == first.events and again.shards_reused == first.shards

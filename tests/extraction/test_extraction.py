@@ -71,6 +71,16 @@ pytestmark = pytest.mark.parser
         ("| 1901 | The firm bought the mill | 12 |\n| 1 | 2 | 3 |", ["firm bought mill"]),
         ("Он купил книгу и ушёл домой.", []),
         pytest.param("!" * 100_000 + " He left town.", ["he left town"], id="a run of marks"),
+        ("He met Theresa May in London.", ["he met Theresa May"]),
+        ("The ship exploded and killed ten sailors.", ["ship exploded", "ship killed sailors"]),
+        ("The prize she won brought fame.", ["she won prize", "prize brought fame"]),
+        ("He made money from selling cars.", ["he made money", "he sold cars"]),
+        ("He did not stay, nor did he leave.", ["he did not stay", "he did not leave"]),
+        ("He did not eat, read or write.", ["he did not eat", "he did not read", "he did not write"]),
+        ("No one survived the fire.", ["No one survived fire"]),
+        ("The mayor was arrested.[citation needed] He fled.[a]", ["mayor was arrested", "he fled"]),
+        ("The army cap-\ntured the ci\xadty.", ["army captured city"]),
+        ("# Life and times of the artist in exile\nShe studied law.", ["she studied law"]),
         ("The sky is blue.", []),
         ("", []),
     ],
@@ -105,9 +115,7 @@ def test_the_context_decides_the_frame(text, frame):
 
 
 def test_a_lexicon_replaces_framenet():
-    events = shem.extract(
-        "He founded a firm. She bought it. It grew.", {"Bought": "Deal", "founded": "Start"}
-    )
+    events = shem.extract("He founded a firm. She bought it. It grew.", {"Bought": "Deal", "found": "Start"})
     assert [event.frame for event in events] == ["Start", "Deal", None]
 
 

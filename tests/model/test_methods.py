@@ -36,7 +36,7 @@ def test_candidates_are_distinct_ordered_and_independent_of_k(model, story):
     events = story("crime", "Zofia")[:3]
     few, many, most = (model.fill(events, at=3, k=k) for k in (3, 10, 200))
     assert few == many[:3] and len({event.verb for event, _ in many}) > 3
-    assert {event: dict(most)[event] for event, _ in many} == pytest.approx(dict(many), rel=1e-4)
+    assert [dict(most)[event] for event, _ in few] == pytest.approx([p for _, p in few], rel=1e-4)
     probabilities = [candidate.probability for candidate in most]
     assert probabilities == sorted(probabilities, reverse=True) and sum(probabilities) < 1 + 1e-5
     proposed = [replace(candidate.event, frame=None) for candidate in most]

@@ -38,7 +38,7 @@ def build_corpus(
     started = time.perf_counter()
     folder = Path(folder).resolve()
     settings = Settings(lexicon)
-    source = shards(pieces(read_documents(inputs, reading or Reading())))
+    source = shards(pieces(read_documents(inputs, replace(reading or Reading(), output=folder))))
     _earlier_extraction(folder)  # Refuse someone else's folder before making anything beside it.
     with work_folder(folder) as work:
         if earlier := _earlier_extraction(folder):

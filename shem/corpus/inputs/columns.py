@@ -16,9 +16,18 @@ _ID_COLUMNS = ("id", *(name for name in DOCUMENT_COLUMNS if name.endswith("id"))
 _TEXT_COLUMN = re.compile(
     r"(.*_)?(text|body|content|article|story|document|passage|paragraph|sentence|abstract|review|narrative)s?"
 )
-_EVENT_ALIASES = {"predicate": "verb", "subj": "subject", "obj": "object", "negation": "negated"} | (
-    dict.fromkeys(["preposition", "prep", "mod"], "modifier")
-)
+_EVENT_ALIASES = {
+    alias: field
+    for field, aliases in {
+        "verb": "predicate",
+        "subject": "subj nsubj",
+        "object": "obj dobj direct_object",
+        "modifier": "preposition prep mod",
+        "frame": "frame_name",
+        "negated": "negation",
+    }.items()
+    for alias in aliases.split()
+}
 
 
 @lru_cache(maxsize=10_000)
@@ -87,6 +96,7 @@ def needed_columns(columns: Collection[str], reading: Reading) -> list[str]:
             for name in get_close_matches(field, set(columns) - set(found.values()), n=1, cutoff=0.9):
                 raise ShemError(f"the column {name!r} looks like {field!r}. Rename it.")
         wanted = [*found.values(), *POSITION_COLUMNS, *DOCUMENT_COLUMNS, *CHAIN_COLUMNS]
+        wanted += [name for name in columns if name.endswith("_id")]
     elif "events" in columns and not reading.text_column:
         wanted = ["events", *text_candidates(columns, reading)]
     else:

@@ -26,6 +26,7 @@ class Reading:
     text_column: str | None = None
     id_column: str | None = None
     frames: Path | None = None
+    output: Path | None = None  # A corpus that is not an input, though it may lie among them.
 
 
 class Source(NamedTuple):

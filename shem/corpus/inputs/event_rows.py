@@ -10,6 +10,7 @@ from shem.corpus.inputs.columns import (
     CHAIN_COLUMNS,
     DOCUMENT_COLUMNS,
     POSITION_COLUMNS,
+    event_columns,
     first_present,
     id_column,
 )
@@ -22,6 +23,7 @@ from shem.files import storable_name
 
 MAX_CHAIN = 2_000_000
 _CHAINS_REMEMBERED = 100_000
+_MISSING = {"", "NA", "N/A", "NaN", "nan", "<NA>"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0", ""], False
@@ -45,7 +47,9 @@ def _event(row: Row, columns: Mapping[str, str]) -> Event:
     for column in columns.values():
         if isinstance(value := row.fields.get(column), (list, dict, bytes)):
             raise ShemError(f'"{column}" should be a word or phrase, but is {value!r:.80}.')
-    record: dict[str, Any] = {field: _cell(row, column) or None for field, column in columns.items()}
+    record: dict[str, Any] = {
+        field: None if (cell := _cell(row, column)) in _MISSING else cell for field, column in columns.items()
+    }
     negated = (record.get("negated") or "").lower()
     if negated not in _TRUTH:
         raise ShemError(f"negated should be true or false, but is {record['negated']!r:.80}.")
@@ -62,7 +66,11 @@ def _chain_columns(columns: Mapping[str, Any], reading: Reading) -> list[str]:
         found = [first_present(names, columns) for names in (DOCUMENT_COLUMNS, CHAIN_COLUMNS)]
         if any(found):
             return list(filter(None, found))
-    return list(filter(None, [id_column(columns, reading)]))
+    if chosen := id_column(columns, reading):
+        return [chosen]
+    for name in (name for name in columns if name.endswith("_id") and name != "event_id"):
+        raise ShemError(f"the column {name!r} may tell the chains apart. Name their ids with --id-column.")
+    return []
 
 
 def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Source) -> Iterator[Document]:
@@ -88,7 +96,11 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
         events = []
         for row in islice(chain([opening], members), MAX_CHAIN):
             try:
-                events.append(_event(row, columns))
+                # JSON rows need not have the same keys.
+                same = row.fields.keys() == first.fields.keys()
+                events.append(
+                    _event(row, columns if same else event_columns(row.fields, source.reading) or columns)
+                )
             except ValueError as error:
                 yield source.broken(source.id_at(row.number), row.place, error)
         if next(members, None):  # noqa: B031

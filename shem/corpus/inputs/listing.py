@@ -80,6 +80,8 @@ def list_inputs(inputs: Sequence[StrPath], reading: Reading) -> list[Input]:
             found[given] = given
         elif given == STANDARD_INPUT or (given and Path(given).exists()):
             for path, depth in _walk(Path(given)):
+                if reading.output and path.is_dir() and path.resolve() == reading.output:
+                    continue
                 if found.setdefault(path.absolute(), path) is path:
                     depths[path] = depth
         else:

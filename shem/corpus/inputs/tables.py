@@ -13,6 +13,7 @@ from shem.files import MAX_CHARACTERS, at_line, lines_of, require_storable
 
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 30
+_SENTENCE = re.compile(r"( [a-z]+){2}.*[.!?]\s*$")
 _COLUMN_NAME = re.compile(r"([\w#:().-]+( [\w#:().-]+){0,2})?")
 
 
@@ -65,11 +66,22 @@ def is_table(head: str, reading: Reading) -> bool:
     if reading.text_column:
         return column_key(reading.text_column) in header.columns
     lines = head.split("\n")
+    if lines[header.line - 1].startswith("|") or any(map(_SENTENCE.search, lines[: header.line - 1])):
+        return False  # Prose with a table in it.
     spaced = header.delimiter + " " in lines[header.line - 1]
     delimited = header.delimiter in next(filter(str.strip, lines[header.line :]), "")
     return len(header.names) > 1 and (
         not spaced or (header.line == 1 and delimited and "id" in header.columns)
     )
+
+
+def _unquoted(lines: list[tuple[int, str]], header: Header) -> list[tuple[int, list[str]]]:
+    """The lines as rows, if they are whole ones in TSV with no quoting, where a quotation mark is text."""
+    rows = [(number, line.split("\t")) for number, line in lines]
+    fit = all(len(cells) == len(header.names) and cells[0].strip() for _, cells in rows) and (
+        len(header.names) > 1 or len(rows) == 1
+    )
+    return rows if fit and header.delimiter == "\t" else []
 
 
 def _records(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple[int, list[str] | str]]:
@@ -86,7 +98,7 @@ def _records(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=True, strict=True):
-                yield taken[0][0], cells
+                yield from (len(taken) > 1 and _unquoted(taken, header)) or [(taken[0][0], cells)]
                 taken.clear()
             return
         except csv.Error as error:
@@ -94,9 +106,8 @@ def _records(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple
             number, line = taken[0]
             returned.extendleft(reversed(taken[1:]))
             taken.clear()
-            # Many programs write TSV with no quoting, where such a mark is only text.
-            if header.delimiter == "\t" and len(cells := line.split("\t")) == len(header.names):
-                yield number, cells
+            if rows := _unquoted([(number, line)], header):
+                yield from rows
             else:
                 yield number, f'a quoted cell is broken ({error}). Within one, write " as "".'
 
