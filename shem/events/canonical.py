@@ -66,6 +66,7 @@ def _lemmas_by_past() -> dict[str, str]:
     return {past(lemma): lemma for lemma in ambiguous_lemmas()}
 
 
+@lru_cache(maxsize=100_000)
 def word_key(word: str) -> str:
     """What a canonical word has in common with its equivalents: "Him" and "he" share a key."""
     key = _ACRONYMS.get(word) or word.lower()

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import frames
+from shem.batching import batches
 from shem.errors import ShemError
 from shem.events import BLANK, Event, normalise
 from shem.events.verbs import is_listed, unambiguous
@@ -81,20 +82,10 @@ def extract_many(texts: Iterable[str], lexicon: Lexicon | None = None) -> list[l
         divided.append(sections(text))
     if lexicon is not None:
         lexicon = {lexicon_key(verb): frame for verb, frame in lexicon.items()}
-    batches = _batches(section for text in divided for section in text)
-    parts = (part for batch in batches for part in extract_sections(batch, lexicon))
+    # The tagger's view of a clause is larger than its event, so only so many are held at once.
+    groups = batches(chain.from_iterable(divided), lambda section: len(section.text), _CHARACTERS_AT_ONCE)
+    parts = (part for batch in groups for part in extract_sections(batch, lexicon))
     return [list(joined(islice(parts, len(text)))) for text in divided]
-
-
-def _batches(parts: Iterable[Section]) -> Iterator[list[Section]]:
-    """The tagger's view of a clause is larger than its event, so only so many are held at once."""
-    batch, size = [], 0
-    for part in parts:
-        batch.append(part)
-        if (size := size + len(part.text)) >= _CHARACTERS_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    yield batch
 
 
 def extract(text: str, lexicon: Lexicon | None = None) -> list[Event]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import islice
 from typing import TYPE_CHECKING
 
+from shem.batching import batches
 from shem.errors import ShemError
 from shem.extraction.tree import Word, sentences
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 PIPELINE = "en_core_web_sm"
-_TEXTS_PER_BATCH = 128
+_CHARACTERS_PER_BATCH = 50_000
 _REMEMBERED_TOKENS = 300_000
 
 
@@ -43,8 +43,7 @@ def _encoder() -> Callable[[list["Doc"]], None]:
 
 def parse(texts: Iterable[str]) -> Iterator[list[list[Word]]]:
     """The sentences of each text."""
-    remaining = iter(texts)
-    while batch := list(islice(remaining, _TEXTS_PER_BATCH)):
+    for batch in batches(texts, len, _CHARACTERS_PER_BATCH):
         pipeline = load_parser()
         docs = list(map(pipeline.make_doc, batch))
         _encoder()(docs)

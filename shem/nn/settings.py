@@ -42,4 +42,4 @@ class LossWeights(Section):
     latent_contrast: Weight = 0.2
     event_contrast: Weight = 3.0
     order: Weight = 2.0
-    gaps: Weight = 4.0
+    gaps: Weight = 6.0

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from shem.batching import batches
 from shem.corpus.inputs.document import Document
 from shem.events import Event, phrase
 from shem.extraction.parser import load_parser
@@ -18,22 +19,15 @@ _CHARACTERS_PER_EVENT = 80
 
 def story_rows(documents: Iterable[Document], filler: Filler | None) -> Iterator[Row]:
     """Without a filler, rows have events but no gaps."""
-    for batch in _batches(documents):
+    for batch in batches(documents, _size, _CHARACTERS_AT_ONCE):
         if any(document.text for document in batch):
             load_parser()  # If it is not installed, no row is to blame.
         yield from _isolating_failures(batch, filler)
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.text or "") + _CHARACTERS_PER_EVENT * len(document.events)
-        if len(batch) == _DOCUMENTS_AT_ONCE or size >= _CHARACTERS_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _size(document: Document) -> int:
+    characters = len(document.text or "") + _CHARACTERS_PER_EVENT * len(document.events)
+    return max(characters, _CHARACTERS_AT_ONCE // _DOCUMENTS_AT_ONCE)
 
 
 def _isolating_failures(batch: Sequence[Document], filler: Filler | None) -> list[Row]:
