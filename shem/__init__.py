@@ -9,6 +9,7 @@ from shem.extraction import extract, extract_many
 from shem.stories import Explanation, explain, fill_texts
 
 if TYPE_CHECKING:
+    from shem.embedding import Match, embed_to_file, similar
     from shem.model import Candidate, CandidateChain, ChainFrames, Model, load
     from shem.training import train
 
@@ -20,8 +21,10 @@ __all__ = [
     "ChainFrames",
     "Event",
     "Explanation",
+    "Match",
     "Model",
     "ShemError",
+    "embed_to_file",
     "explain",
     "extract",
     "extract_many",
@@ -29,12 +32,14 @@ __all__ = [
     "load",
     "normalise",
     "phrase",
+    "similar",
     "train",
 ]
+_HOMES = {"train": "training"} | dict.fromkeys(["Match", "embed_to_file", "similar"], "embedding")
 
 
 def __getattr__(name: str) -> Any:
     # What is left of __all__ needs torch, which takes seconds to import.
     if name in __all__:
-        return getattr(import_module("shem.training" if name == "train" else "shem.model"), name)
+        return getattr(import_module(f"shem.{_HOMES.get(name, 'model')}"), name)
     raise AttributeError(f"module 'shem' has no attribute {name!r}")

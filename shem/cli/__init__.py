@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from shem.cli import evaluate, explain, export, extract, fill, inspect, train
+from shem.cli import embed, evaluate, explain, export, extract, fill, inspect, train
 from shem.cli.output import printable
 from shem.errors import ShemError
 
@@ -20,11 +20,14 @@ app = typer.Typer(
 for command in (
     fill.fill,
     explain.explain,
+    embed.embed,
+    embed.similar,
     extract.extract,
     inspect.inspect,
     export.export,
     train.train,
     evaluate.evaluate,
+    embed.export_encoder,
 ):
     app.command()(command)
 

@@ -53,15 +53,16 @@ def evaluate(
         if not path.exists():
             raise ShemError(f"There is no file or folder {path}.")
     from shem import tasks
-    from shem.model import load
+    from shem.model.loading import is_sentence_encoder, load
 
     loaded, sample = cache(lambda: load(model)), tasks.Sample(split.lower(), limit, seed)
+    embedder = cache(lambda: model if model and is_sentence_encoder(model) else loaded())
     given = {} if encoder is None else {"encoder": None if encoder.lower() == "none" else encoder}
     runners: dict[Task, Callable[[Path], list[Report]]] = {
         Task.PERPLEXITY: lambda path: tasks.evaluate_perplexity(loaded(), path, sample),
         Task.CLOZE: lambda path: tasks.evaluate_cloze(loaded(), path, sample, **given),
         Task.MISSING: lambda path: tasks.evaluate_missing(loaded(), path, sample, language_model),
-        Task.SIMILARITY: lambda path: tasks.evaluate_similarity(loaded(), path, **given),
+        Task.SIMILARITY: lambda path: tasks.evaluate_similarity(embedder(), path, **given),
         Task.FRAMES: tasks.evaluate_frames,
     }
     with progress.status(f"Evaluating {task}"):

@@ -26,12 +26,14 @@ ThresholdOption = Annotated[
     ),
 ]
 TextColumnOption = Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts.")]
+IdColumnOption = Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")]
+StoriesArgument = Annotated[
+    list[str] | None, typer.Argument(help="A text, or files and folders.", show_default="standard input")
+]
 
 
 def fill(
-    stories: Annotated[
-        list[str] | None, typer.Argument(help="A text, or files and folders.", show_default="standard input")
-    ] = None,
+    stories: StoriesArgument = None,
     model: ModelOption = None,
     k: CandidatesOption = 5,
     threshold: ThresholdOption = None,
@@ -40,7 +42,7 @@ def fill(
     sample: Annotated[bool, typer.Option("--sample", help="Draw candidates at random.")] = False,
     seed: Annotated[int | None, typer.Option(min=0, help="Sample with this seed.", show_default="0")] = None,
     text_column: TextColumnOption = None,
-    id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
+    id_column: IdColumnOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each story.")] = False,
 ) -> None:
     """Propose events for each [?] in a story; without one, for the likeliest gaps."""

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from shem.corpus.cache import NO_FRAME
 from shem.corpus.vocabulary import ABSENT, LIST_OF_SLOT, OTHER, Vocabulary
-from shem.events import BLANK, SLOTS, Chain, word_key
+from shem.events import BLANK, SLOTS, Chain, Event, read_out, word_key
 
 BLANK_WORD = 1
 """A batch numbers its own words: `ABSENT`, this, and then each distinct word."""
@@ -25,6 +25,13 @@ class Spelling(NamedTuple):
     lengths: Tensor
 
 
+class Written(NamedTuple):
+    """The words as they were given: `words` [B, T, 4] points into `spellings`."""
+
+    spellings: Sequence[str | None]
+    words: np.ndarray
+
+
 class Batch(NamedTuple):
     """B chains, padded at the end to T events."""
 
@@ -34,20 +41,43 @@ class Batch(NamedTuple):
     mask: Tensor  # [B, T], false at padding
     frames: Tensor  # [B, T], the observed frames, or NO_FRAME
     spelling: Spelling
+    written: Written
 
     def to(self, device: torch.device) -> "Batch":
         spelling = Spelling(*(tensor.to(device) for tensor in self.spelling))
-        return Batch._make([*(tensor.to(device) for tensor in self[:-1]), spelling])
+        return Batch._make([*(tensor.to(device) for tensor in self[:-2]), spelling, self.written])
+
+    def chains(self, blanked: Tensor | None = None) -> list[list[Event]]:
+        """The events again, without frames, and with `BLANK` in the slots marked in `blanked` [B, T, 4]."""
+        words = np.array(self.written.spellings, object)[self.written.words]
+        if blanked is not None:
+            words[blanked.cpu().numpy()] = BLANK
+        return [
+            [Event(*slots, negated=negated) for slots, negated in zip(row[:length], negations, strict=False)]
+            for row, negations, length in zip(
+                words, self.negated.tolist(), self.mask.sum(1).tolist(), strict=True
+            )
+        ]
+
+    def phrases(self, blanked: Tensor | None = None) -> list[list[str]]:
+        """What a sentence encoder reads."""
+        return [[read_out(event).lower() for event in events] for events in self.chains(blanked)]
+
+
+def subword_tokenizer(subwords: Sequence[str]) -> Tokenizer:
+    """BERT's, in lower case and with no marks added at the ends."""
+    numbers = {subword: number for number, subword in enumerate(subwords)}
+    tokenizer = Tokenizer(models.WordPiece(numbers, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    return tokenizer
 
 
 class Batcher:
     """Numbers events with one vocabulary."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        subwords = {subword: number for number, subword in enumerate(vocabulary.subwords)}
-        self._tokenizer = Tokenizer(models.WordPiece(subwords, unk_token="[UNK]"))
-        self._tokenizer.normalizer = normalizers.BertNormalizer()
-        self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        self._tokenizer = subword_tokenizer(vocabulary.subwords)
         self._classes = [
             {word_key(word): number for number, word in enumerate(words) if number > OTHER}
             for words in vocabulary.words
@@ -68,13 +98,15 @@ class Batcher:
         frames: np.ndarray,
     ) -> Batch:
         """`words` [B, T, 4] points into `spellings`; the other arrays are [B, T]."""
-        numbers = {"": ABSENT, BLANK: BLANK_WORD}
+        written, numbers = Written(spellings, words), {"": ABSENT, BLANK: BLANK_WORD}
         renumbered = np.array([numbers.setdefault(word_key(word or ""), len(numbers)) for word in spellings])
         words = np.where(mask[..., None], renumbered[words], ABSENT)
         classes = np.array([[known.get(key, OTHER) for key in numbers] for known in self._classes])
         classes[:, ABSENT] = ABSENT
         arrays = words, classes[LIST_OF_SLOT, words], negated & mask, mask, np.where(mask, frames, NO_FRAME)
-        return Batch._make([*map(torch.from_numpy, arrays), self.spell(["", "", *list(numbers)[2:]])])
+        return Batch._make(
+            [*map(torch.from_numpy, arrays), self.spell(["", "", *list(numbers)[2:]]), written]
+        )
 
     def from_chains(self, chains: Sequence[Chain]) -> Batch:
         """Canonical events, with their frames hidden."""

@@ -2,7 +2,7 @@
 
 from shem.events.canonical import identity, normalise, word_key
 from shem.events.event import BLANK, SLOTS, Chain, Event
-from shem.events.phrasing import phrase
+from shem.events.phrasing import phrase, read_out
 
 __all__ = [
     "BLANK",
@@ -12,5 +12,6 @@ __all__ = [
     "identity",
     "normalise",
     "phrase",
+    "read_out",
     "word_key",
 ]

@@ -15,7 +15,11 @@ def _was(subject: str) -> str:
 
 def phrase(event: Event) -> str:
     """The event in the past tense: "doctors treated Bill", or with no doer "Bill was treated"."""
-    event = normalise(event)
+    return read_out(normalise(event))
+
+
+def read_out(event: Event) -> str:
+    """`phrase`, for an event that is canonical already."""
     head, *particles = event.verb.split()
     lemma = word_key(head)
     subject, rest = event.subject, [event.modifier, event.object]

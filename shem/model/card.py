@@ -13,22 +13,21 @@ language: en
 
 # A shem event model
 
-A two-layer SHEM model (Roy Dipta, Rezaee and Ferraro, *SEM 2023) of how events follow one another.
+{kind}
 
 ```python
 import shem
 
 model = shem.load("path/to/this/folder")
-model.fill([shem.Event("fall", subject="Bill"), shem.Event("recover", subject="Bill")], at=1)
+model.embed([shem.Event("fall", subject="Bill"), shem.Event("recover", subject="Bill")])
 ```
 
 It saw {chains_seen:,} chains in {steps:,} steps, drawn from {events:,} training events (corpus
-fingerprint `{corpus}`). It reads any word, and generates {verbs:,} verbs, {participants:,} participants
-and whatever it copies from the story. It repeats the biases of its corpus, and `vocabulary.json` lists
-that corpus's frequent words, names included.
+fingerprint `{corpus}`). It repeats the biases of its corpus, and `vocabulary.json` lists that corpus's
+{verbs:,} commonest verbs and {participants:,} commonest participants, names included.
 
 Frames are from FrameNet 1.7 (ICSI, CC BY 3.0). Subword vectors derive from
-sentence-transformers/all-MiniLM-L6-v2 (Apache 2.0).
+sentence-transformers/all-MiniLM-L6-v2 (Apache 2.0). A backbone keeps its own licence.
 
 ## Settings
 
@@ -36,11 +35,21 @@ sentence-transformers/all-MiniLM-L6-v2 (Apache 2.0).
 {settings}
 ```
 """
+_SHEM = "SHEM model (Roy Dipta, Rezaee and Ferraro, *SEM 2023)"
+_KINDS = {
+    "base": f"A two-layer {_SHEM} of how events follow one another.",
+    "bart": f"A {_SHEM} on BART, which embeds events.",
+    "swcc": "An SWCC model (Gao et al. 2022), which embeds events.",
+}
 
 
-def model_card(vocabulary: Vocabulary, training: dict[str, Any]) -> str:
+def model_card(preset: str, vocabulary: Vocabulary, training: dict[str, Any]) -> str:
     verbs, participants = (len(vocabulary.listed(slot)) for slot in (VERB, SUBJECT))
     details = training | {"settings": json.dumps(training["settings"], indent=2)}
     return _CARD.format(
-        events=sum(vocabulary.counts[VERB]), verbs=verbs, participants=participants, **details
+        kind=_KINDS[preset],
+        events=sum(vocabulary.counts[VERB]),
+        verbs=verbs,
+        participants=participants,
+        **details,
     )

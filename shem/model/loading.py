@@ -18,20 +18,32 @@ def _download(name: str) -> Path:
     from huggingface_hub.errors import HfHubHTTPError
 
     try:
-        return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors"]))
+        return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.txt"]))
     except (OSError, ValueError, HfHubHTTPError) as error:
         raise ShemError(
             f"{name} is not a folder here, and the Hugging Face hub did not supply it."
         ) from error
 
 
-def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> Model:
-    """Open the model in the package, or one in a folder, or one on the Hugging Face hub ("owner/name")."""
+def locate(source: StrPath | None) -> Path:
+    """The folder that holds a model, downloaded if need be."""
     folder = SHIPPED_MODEL if source is None else Path(source)
     looks_like_id = isinstance(source, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", source)
     if looks_like_id and not folder.parent.exists():
-        folder = _download(str(source))
-    elif not folder.exists():
+        return _download(str(source))
+    if not folder.exists():
         raise ShemError(f"There is no model folder {folder}.")
+    return folder
+
+
+def is_sentence_encoder(source: StrPath) -> bool:
+    """Whether a folder or hub id is a sentence-transformers model, and so not one of shem's."""
+    return (locate(source) / "modules.json").is_file()
+
+
+def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> Model:
+    """Open the model in the package, or one in a folder, or one on the Hugging Face hub ("owner/name")."""
+    folder = locate(source)
     network, vocabulary, training = storage.read(folder)
-    return Model(network.to(device), vocabulary, training)
+    encoder = storage.read_encoder(folder)
+    return Model(network.to(device), vocabulary, training, encoder and encoder.to(device))

@@ -1,6 +1,8 @@
 """What users call. It checks and normalises their events, and leaves the rest to its neighbours."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from shem.corpus.vocabulary import Vocabulary
 from shem.errors import ShemError
 from shem.events import BLANK, Chain, Event
+from shem.files import StrPath
 from shem.model import bridging, filling, ranking
 from shem.model.arguments import (
     MAX_CANDIDATES,
@@ -20,10 +23,13 @@ from shem.model.arguments import (
     require_one_each,
 )
 from shem.model.bridging import CandidateChain
+from shem.model.embedding import Embedder
 from shem.model.filling import Candidate, Gap, Request
 from shem.model.gap_finding import gap_probabilities
 from shem.model.runner import Runner, in_batches, regroup
 from shem.nn.network import Network
+from shem.nn.phrase_encoder import PhraseEncoder
+from shem.nn.presets import AnyNetwork
 
 MAX_SEQUENCE_LENGTH = 32
 MAX_SEQUENCES = 100
@@ -43,9 +49,28 @@ class Model:
     The network is never shown an event's frame: it infers its own.
     """
 
-    def __init__(self, network: Network, vocabulary: Vocabulary, training: dict[str, Any]) -> None:
-        self.runner = Runner(network, vocabulary)
+    def __init__(
+        self,
+        network: AnyNetwork,
+        vocabulary: Vocabulary,
+        training: dict[str, Any],
+        encoder: PhraseEncoder | None = None,
+    ) -> None:
+        self._network, self._vocabulary = network.eval().requires_grad_(False), vocabulary
+        self._embedder = Embedder(network, vocabulary, encoder)
         self.training = training
+
+    @cached_property
+    def runner(self) -> Runner:
+        objective = self.training.get("settings", {}).get("objective", "both")
+        if not isinstance(self._network, Network) or objective != "both":
+            cause = (
+                f"the objective {objective!r}"
+                if objective != "both"
+                else f"the preset {self._network.preset!r}"
+            )
+            raise ShemError(f"This model only embeds events, since it was trained with {cause}.")
+        return Runner(self._network, self._vocabulary)
 
     def fill(self, events: Chain, at: int, k: int = 5, **options: Unpack[FillOptions]) -> list[Candidate]:
         """k events that may be missing just before `events[at]`; at `len(events)`, that may come next."""
@@ -153,19 +178,25 @@ class Model:
 
     def embed(self, events: Iterable[Event]) -> np.ndarray:
         """A float32 row of unit length for each event, which its neighbours do not affect."""
-        network = self.runner.network
-
-        def embed_batch(batch: list[Event]) -> np.ndarray:
-            return network.topic(self.runner.read([batch])).embeddings[0].cpu().numpy()
-
-        rows = in_batches(embed_batch, canonical(events), lambda event: 1)
-        return np.array(rows, np.float32).reshape(len(rows), network.architecture.width)
+        return self._embedder(canonical(events))
 
     def embed_many(self, chains: Iterable[Chain]) -> list[np.ndarray]:
         """`embed` for each list of events."""
         stories = [listed(events) for events in chains]
         rows = self.embed(event for events in stories for event in events)
         return np.split(rows, np.cumsum([len(events) for events in stories], dtype=int))[:-1]
+
+    def embed_chain(self, events: Chain) -> np.ndarray:
+        """One vector for a whole chain: the mean of its events' rows, at unit length."""
+        return self.embed_chain_many([events])[0]
+
+    def embed_chain_many(self, chains: Iterable[Chain]) -> np.ndarray:
+        """A row for each chain."""
+        return self._embedder.chains([checked_chain(events, longest=None) for events in chains])
+
+    def export_encoder(self, folder: StrPath) -> None:
+        """Write a new folder for `SentenceTransformer`, which gives an event's phrase the same vector."""
+        self._embedder.export(Path(folder))
 
     def frames(self, events: Chain) -> ChainFrames:
         """The likeliest frame of each event, and the likeliest abstract frames of the whole chain."""

@@ -1,8 +1,11 @@
 """The model on disk: safetensors, JSON and a card. Loading runs no stored code."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import safetensors.torch
@@ -14,7 +17,8 @@ from shem.corpus.vocabulary import Vocabulary
 from shem.errors import ShemError
 from shem.files import read_manifest, staged, write_json
 from shem.model.card import model_card
-from shem.nn.network import Network
+from shem.nn.phrase_encoder import PhraseArchitecture, PhraseEncoder
+from shem.nn.presets import AnyNetwork, build_network
 from shem.nn.settings import Architecture
 from shem.nn.words import Subwords, shipped_subwords
 
@@ -22,6 +26,8 @@ FORMAT_VERSION = 2
 CONFIG = "config.json"
 _WEIGHTS = "model.safetensors"
 _VOCABULARY = "vocabulary.json"
+_BACKBONE = "backbone"
+_ENCODER, _ENCODER_WEIGHTS = "encoder.json", "encoder.safetensors"
 _SUBWORDS = "words.codes", "words.step"
 
 
@@ -29,22 +35,41 @@ def read_config(folder: Path) -> dict[str, Any]:
     return read_manifest(folder / CONFIG, "model", FORMAT_VERSION)
 
 
+def _is_backbone(name: str) -> bool:
+    """Those weights are in a folder of their own, as their library writes it."""
+    return name.startswith(f"{_BACKBONE}.")
+
+
 def save(
-    folder: Path, network: Network, vocabulary: Vocabulary, training: dict[str, Any], *, compact: bool = False
+    folder: Path,
+    network: AnyNetwork,
+    vocabulary: Vocabulary,
+    training: dict[str, Any],
+    *,
+    compact: bool = False,
 ) -> None:
     """Write a new folder whole, or give newer weights to one that the same run wrote.
 
     The model in the package is `compact`: its matrices have eight bits, and it shares the package's subwords.
     """
-    weights = _compacted(network.state_dict()) if compact else network.state_dict()
-    header = {"format": "shem-model", "format_version": FORMAT_VERSION, "preset": "base"}
-    config = header | {"network": network.architecture.model_dump(), "training": training}
+    weights = {name: values for name, values in network.state_dict().items() if not _is_backbone(name)}
+    weights = _compacted(weights) if compact else weights
+    config = {
+        "format": "shem-model",
+        "format_version": FORMAT_VERSION,
+        "preset": network.preset,
+        "backbone": network.backbone is not None,
+        "network": network.architecture.model_dump(),
+        "training": training,
+    }
 
     def write_changing_files(place: Path) -> None:
+        if network.backbone is not None:
+            _replace_files(place / _BACKBONE, network.backbone.save)
         with staged(place / _WEIGHTS) as draft:
             draft.write_bytes(safetensors.torch.save(weights))
         with staged(place / "README.md") as draft:
-            draft.write_text(model_card(vocabulary, training), encoding="utf-8")
+            draft.write_text(model_card(network.preset, vocabulary, training), encoding="utf-8")
         write_json(place / CONFIG, config)
 
     if (folder / CONFIG).exists():
@@ -57,6 +82,25 @@ def save(
         write_changing_files(draft)
 
 
+def _replace_files(folder: Path, write: Callable[[Path], None]) -> None:
+    """Each file is whole at every moment, though `write` may not see to that."""
+    with TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        write(Path(scratch))
+        for path in filter(Path.is_file, list(Path(scratch).rglob("*"))):
+            destination = folder / path.relative_to(scratch)
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(destination)
+
+
+def save_encoder(folder: Path, encoder: PhraseEncoder) -> None:
+    """Give a saved model an encoder to embed with, in eight bits."""
+    with staged(folder / _ENCODER_WEIGHTS) as draft:
+        draft.write_bytes(safetensors.torch.save(_compacted(encoder.state_dict())))
+    with staged(folder / _ENCODER) as draft:
+        config = {"network": encoder.architecture.model_dump(), "subwords": encoder.subwords}
+        draft.write_text(json.dumps(config, separators=(",", ":")))
+
+
 def _compacted(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """Each row of a matrix becomes whole multiples of a step, which is stored under NAME.step."""
     kept = {name: values for name, values in weights.items() if name not in _SUBWORDS}
@@ -66,28 +110,47 @@ def _compacted(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     return kept
 
 
-def _expanded(vocabulary: Vocabulary, stored: dict[str, Tensor]) -> tuple[Vocabulary, dict[str, Tensor]]:
-    names, subwords = shipped_subwords()
-    weights = {
+def _expanded(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
         name: stored[name] * stored.get(f"{name}.step", 1) for name in stored if not name.endswith(".step")
     }
-    return replace(vocabulary, subwords=names), weights | dict(zip(_SUBWORDS, subwords, strict=True))
 
 
-def read(folder: Path) -> tuple[Network, Vocabulary, dict[str, Any]]:
-    """The network, its vocabulary, and the record of its training."""
-    config = read_config(folder)
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     try:
-        vocabulary = Vocabulary(**json.loads((folder / _VOCABULARY).read_bytes()))
-        weights = safetensors.torch.load_file(folder / _WEIGHTS)
-        if not vocabulary.subwords:
-            vocabulary, weights = _expanded(vocabulary, weights)
-        subwords = Subwords(*(weights[name] for name in _SUBWORDS))
-        # Format 1 had no gap scorer, and no setting for one.
-        architecture = Architecture(**{"finds_gaps": config["format_version"] > 1} | config["network"])
-        network = Network.seeded(architecture, vocabulary, subwords)
-        network.load_state_dict(weights)
-        return network, vocabulary, config["training"]
+        yield
     except (OSError, SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise ShemError(f"The model in {folder} is damaged or incomplete ({cause}).") from error
+
+
+def read(folder: Path) -> tuple[AnyNetwork, Vocabulary, dict[str, Any]]:
+    """The network, its vocabulary, and the record of its training."""
+    config = read_config(folder)
+    with _reading(folder):
+        vocabulary = Vocabulary(**json.loads((folder / _VOCABULARY).read_bytes()))
+        weights = safetensors.torch.load_file(folder / _WEIGHTS)
+        if not vocabulary.subwords:
+            names, shared = shipped_subwords()
+            vocabulary = replace(vocabulary, subwords=names)
+            weights = _expanded(weights) | dict(zip(_SUBWORDS, shared, strict=True))
+        subwords = Subwords(*(weights[name] for name in _SUBWORDS)) if config["preset"] == "base" else None
+        # Format 1 had no gap scorer, and no setting for one.
+        architecture = Architecture(**{"finds_gaps": config["format_version"] > 1} | config["network"])
+        backbone = str((folder / _BACKBONE).resolve(strict=True)) if config.get("backbone") else None
+        network = build_network(config["preset"], architecture, vocabulary, subwords, backbone)
+        pretrained = {name: values for name, values in network.state_dict().items() if _is_backbone(name)}
+        network.load_state_dict(weights | pretrained)
+        return network, vocabulary, config["training"]
+
+
+def read_encoder(folder: Path) -> PhraseEncoder | None:
+    """None for a model that embeds with its network."""
+    if not (folder / _ENCODER).exists() and not (folder / _ENCODER_WEIGHTS).exists():
+        return None
+    with _reading(folder), torch.random.fork_rng(devices=[]):
+        config = json.loads((folder / _ENCODER).read_bytes())
+        encoder = PhraseEncoder(PhraseArchitecture(**config["network"]), config["subwords"])
+        encoder.load_state_dict(_expanded(safetensors.torch.load_file(folder / _ENCODER_WEIGHTS)))
+        return encoder

@@ -104,24 +104,33 @@ class OrderScorer(nn.Module):
 
 
 class LatentContrast(nn.Module):
-    """SHEM's InfoNCE, which pulls a chain's abstract frames towards each of its base frames.
+    """SHEM's InfoNCE, which pulls a chain's abstract frames towards each of its base frames."""
 
-    Other chains' frames are joined to this chain's state too. Joined to their own, the state alone
-    would give the answer away, and the frames would learn nothing.
-    """
-
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, size: int) -> None:
         super().__init__()
-        self.state = nn.Linear(architecture.width, architecture.width // 4)
-        self.frame = nn.Linear(architecture.width, architecture.width // 4, bias=False)
+        self.state = nn.Linear(architecture.width, size)
+        self.frame = nn.Linear(architecture.width, size, bias=False)
 
-    def forward(self, last_state: Tensor, abstract: Tensor, frames: Tensor, mask: Tensor) -> Tensor:
-        """The loss [B, T], from [B, D], [B, D] and [B, T, D]."""
+    def joined(self, last_state: Tensor, frame: Tensor) -> Tensor:
+        return functional.normalize((self.state(last_state) + self.frame(frame)).tanh(), dim=-1)
+
+    def forward(
+        self,
+        last_state: Tensor,
+        abstract: Tensor,
+        frames: Tensor,
+        mask: Tensor,
+        own_states: Tensor | None = None,
+    ) -> Tensor:
+        """The loss [B, T], from [B, D], [B, D] and [B, T, D].
+
+        As published, each chain's frames are joined to its `own_states` [B, D], and the state alone gives
+        the answer away. Without those, all are joined to the anchor's state, so the frames must learn.
+        """
         own = torch.arange(len(mask), device=mask.device)
         rivals = (own[:, None] + own[:_CONTRASTED_CHAINS]) % len(mask)
-        state = self.state(last_state)
-        anchor = functional.normalize((state + self.frame(abstract)).tanh(), dim=-1)
+        states = self.state(last_state)[:, None] if own_states is None else self.state(own_states)[rivals]
         offered = self.frame(frames).index_select(0, rivals.flatten()).unflatten(0, rivals.shape)
-        joined = (state[:, None, None] + offered).tanh()
+        anchor, joined = self.joined(last_state, abstract), (states[:, :, None] + offered).tanh()
         cosines = torch.einsum("bd,bctd->bct", anchor, joined).float() / joined.norm(dim=-1).clamp(min=1e-6)
         return -(cosines / TEMPERATURE).masked_fill(~mask[rivals], IMPOSSIBLE).log_softmax(1)[:, 0]

@@ -68,8 +68,13 @@ class EventEncoder(nn.Module):
         nn.init.zeros_(self.negation.weight)
         self.mix = FeedForward(architecture.width, architecture.depth + 1)
 
-    def forward(self, batch: Batch, words: WordVectors, blanked: Tensor | None = None) -> Events:
-        """Slots marked in `blanked` [B, T, 4] are left out of the event's vector, as `BLANK` is."""
+    def forward(
+        self, batch: Batch, words: WordVectors, blanked: Tensor | None = None, phrases: Tensor | None = None
+    ) -> Events:
+        """Slots marked in `blanked` [B, T, 4] are left out of the event's vector, as `BLANK` is.
+
+        A backbone's vectors of the `phrases` [B, T, D] take the place of the slots' sum.
+        """
         pretrained = functional.embedding(batch.words, words.pretrained(batch.spelling))
         slots, outputs, log_frequency = [], [], []
         for slot, layer in enumerate(self.slots):
@@ -91,7 +96,7 @@ class EventEncoder(nn.Module):
             outputs=torch.stack(outputs, dim=2),
             pretrained=pretrained,
             slots=stacked,
-            vectors=self.mix(summed),
+            vectors=self.mix(summed if phrases is None else phrases),
         )
 
 

@@ -49,7 +49,7 @@ def wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> T
     )
 
 
-class _WideLinear(nn.Linear):
+class WideLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return wide_linear(input, self.weight, self.bias)
 
@@ -57,7 +57,7 @@ class _WideLinear(nn.Linear):
 def head(width: int, outputs: int, hidden: int | None = None) -> nn.Sequential:
     hidden = hidden or width
     return nn.Sequential(
-        nn.LayerNorm(width), _WideLinear(width, hidden), nn.ReLU(), _WideLinear(hidden, outputs)
+        nn.LayerNorm(width), WideLinear(width, hidden), nn.ReLU(), WideLinear(hidden, outputs)
     )
 
 

@@ -43,3 +43,5 @@ class LossWeights(Section):
     event_contrast: Weight = 3.0
     order: Weight = 2.0
     gaps: Weight = 6.0
+    prototypes: Weight = 0.3
+    masked_words: Weight = 1.0

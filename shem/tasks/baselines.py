@@ -14,7 +14,7 @@ from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import VERB
 from shem.errors import ShemError
 from shem.events import SLOTS, Chain, word_key
-from shem.tasks.public_files import ClozeItem
+from shem.tasks.cloze_files import ClozeItem
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -49,7 +49,7 @@ def _sentence_encoder(name: str) -> "SentenceTransformer":
         return SentenceTransformer(name)
     except (OSError, ValueError) as error:
         raise ShemError(
-            f"Cannot load the baseline encoder {name}. To do without, pass --encoder none."
+            f"Cannot load the encoder {name}. To do without a baseline, pass --encoder none."
         ) from error
 
 

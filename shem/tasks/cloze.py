@@ -13,8 +13,8 @@ from shem.model import Model
 from shem.model.ranking import Continuation, log_likelihoods
 from shem.model.runner import regroup
 from shem.tasks.baselines import sentence_vectors, shared_word_scores
+from shem.tasks.cloze_files import ClozeItem, read_cloze
 from shem.tasks.cloze_items import CHAIN_LENGTH, build_items
-from shem.tasks.public_files import ClozeItem, read_cloze
 from shem.tasks.report import Report, credit, percentage
 from shem.tasks.sampling import Sample
 

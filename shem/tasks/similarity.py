@@ -5,11 +5,14 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
+from shem.errors import ShemError
+from shem.extraction import extract_many
 from shem.files import StrPath
 from shem.model import Model
 from shem.tasks.baselines import GENERAL_ENCODER, sentence_vectors
-from shem.tasks.public_files import read_similarity, triple_event
 from shem.tasks.report import Figure, Report, bootstrap, credit, percentage
+from shem.tasks.rows import triple_event
+from shem.tasks.similarity_files import SimilarityItem, read_similarity
 
 
 def _spearman(first: np.ndarray, second: np.ndarray) -> float:
@@ -23,24 +26,41 @@ def _cosines(rows: np.ndarray) -> np.ndarray:
     return (rows[::2] * rows[1::2]).sum(1)
 
 
-def evaluate_similarity(model: Model, data: StrPath, encoder: str | None = GENERAL_ENCODER) -> list[Report]:
+def _own_vectors(model: Model, data: StrPath, items: list[SimilarityItem]) -> np.ndarray:
+    given = [(item.id, event) for item in items for event in item.events]
+    if len(given[0][1]) == 3:
+        return model.embed([triple_event(*triple) for _, triple in given])
+    chains = extract_many([text for _, (text,) in given])
+    for place, (text,) in (entry for entry, events in zip(given, chains, strict=True) if not events):
+        raise ShemError(
+            f"{data}, {place}: found no event in {text[:80]!r}. Write a sentence, or use columns for "
+            "the subject, verb and object."
+        )
+    return model.embed_chain_many(chains)
+
+
+def evaluate_similarity(
+    model: Model | str, data: StrPath, encoder: str | None = GENERAL_ENCODER
+) -> list[Report]:
     """Accuracy on a file of hard pairs, or Spearman's correlation on a file of rated pairs.
 
-    Two tricks do well on the hard files, so they are shown too: shared words, and the object's vector.
+    `model` may be the name of a sentence-transformers model. Two tricks do well on the hard files, so they
+    are shown too: shared words, and the object's vector.
     """
     items = read_similarity(Path(data))
-    triples = [triple for item in items for triple in item.triples]
-    scores = {"shem embed": _cosines(model.embed([triple_event(*triple) for triple in triples]))}
+    events = [event for item in items for event in item.events]
+    texts = [" ".join(filter(None, event)) for event in events]
+    if isinstance(model, str):
+        scores = {model: _cosines(sentence_vectors(model, texts))}
+    else:
+        scores = {"shem embed": _cosines(_own_vectors(model, data, items))}
     if encoder:
         name = Path(encoder).name
-        sentences = _cosines(sentence_vectors(encoder, [" ".join(triple) for triple in triples]))
-        objects = _cosines(sentence_vectors(encoder, [target for *_, target in triples]))
-        scores |= {
-            name: sentences,
-            f"{name} and its object": (sentences + objects) / 2,
-            "object alone": objects,
-        }
-    words = [set(" ".join(triple).lower().split()) for triple in triples]
+        scores[name] = _cosines(sentence_vectors(encoder, texts))
+        if len(events[0]) == 3:
+            objects = _cosines(sentence_vectors(encoder, [target for *_, target in events]))
+            scores |= {f"{name} and its object": (scores[name] + objects) / 2, "object alone": objects}
+    words = [set(text.lower().split()) for text in texts]
     scores["fewer shared words"] = np.array(
         [-len(a & b) for a, b in zip(words[::2], words[1::2], strict=True)]
     )

@@ -74,9 +74,12 @@ class Limits(Callback):
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         trainer.should_stop |= trainer.global_step >= self.last_step
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_batch_end(
+        self, trainer: Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int
+    ) -> None:
         out_of_time = time.monotonic() + 1.5 * self._longest_validation >= self.deadline
-        trainer.should_stop |= out_of_time or trainer.global_step >= self.last_step
+        if pl_module.ends_step(batch_idx):
+            trainer.should_stop |= out_of_time or trainer.global_step >= self.last_step
 
 
 class Pace(Callback):

@@ -15,7 +15,6 @@ from shem.errors import ShemError
 from shem.training.settings import Settings
 
 _MIN_CHAINS = 10
-_VALIDATION_CHAINS = 3000
 _HELD_OUT_SHARE = 0.05
 
 
@@ -42,7 +41,8 @@ class ChainData(LightningDataModule):
         cache = CorpusCache(corpus)
         sizes = settings.network.verbs, settings.network.participants, settings.network.modifiers
         self.vocabulary = build_vocabulary(cache, sizes, settings.relation, subwords)
-        self._validation_steps = -(-_VALIDATION_CHAINS // settings.batch_size)
+        self._validation_steps = -(-settings.validation_chains // settings.batch_size)
+        self._accumulate = settings.accumulate
 
         def windows(events: np.ndarray, offsets: np.ndarray) -> Windows:
             return Windows(
@@ -72,7 +72,9 @@ class ChainData(LightningDataModule):
     def train_dataloader(self) -> _Loader:
         """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
         return _Loader(
-            lambda: map(self.training.batch, count(self.trainer.global_step if self.trainer else 0))
+            lambda: map(
+                self.training.batch, count(self.trainer.global_step * self._accumulate if self.trainer else 0)
+            )
         )
 
     def val_dataloader(self) -> _Loader:

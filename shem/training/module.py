@@ -1,5 +1,6 @@
 """The Lightning module: the loss, the optimiser and the running average of the weights."""
 
+from collections import defaultdict
 from copy import deepcopy
 from typing import Any
 
@@ -9,8 +10,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from shem.corpus.batches import Batch
-from shem.nn.losses import losses
-from shem.nn.network import Network
+from shem.nn.presets import AnyNetwork, losses
 from shem.training.settings import Settings
 
 VALIDATION_LOSS = "validation/loss"
@@ -28,34 +28,46 @@ class ShemModule(LightningModule):
     Averaging gives most of the gain of a decayed learning rate, whenever the run is stopped.
     """
 
-    def __init__(self, network: Network, settings: Settings) -> None:
+    def __init__(self, network: AnyNetwork, settings: Settings) -> None:
         super().__init__()
-        self.network = network
-        self.average = deepcopy(network).requires_grad_(False)
+        self.network = network.train()
+        self.average = deepcopy(network).eval().requires_grad_(False)
         self.settings = settings
         self.chains_seen = 0
 
-    def _loss(self, network: Network, batch: Batch, stage: str, step: int, kl_share: float) -> Tensor:
+    def _loss(self, network: AnyNetwork, batch: Batch, stage: str, step: int, kl_share: float) -> Tensor:
         # Noise that depends only on the seed and the step makes a resumed run equal an unbroken one.
-        seed = np.random.SeedSequence([self.settings.seed, step, stage == "train"]).generate_state(1)
-        terms = losses(network, batch, torch.Generator(self.device).manual_seed(int(seed[0])))
-        weights = {name: w * (kl_share if name in _KL_TERMS else 1) for name, w in self.settings.weights}
+        own, dropout = np.random.SeedSequence([self.settings.seed, step, stage == "train"]).generate_state(2)
+        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(int(dropout))
+            terms = losses(network, batch, torch.Generator(self.device).manual_seed(int(own)))
+        weights = {
+            name: w * (kl_share if name in _KL_TERMS else 1)
+            for name, w in self.settings.loss_weights().items()
+        }
         loss = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
-        if stage != "train" or (step + 1) % LOG_EVERY == 0:
+        if stage != "train" or (self.global_step + 1) % LOG_EVERY == 0:
             logged = {f"{stage}/{name}": value for name, value in {"loss": loss, **terms}.items()}
             self.log_dict(logged, batch_size=len(batch.mask))
         return loss
 
-    def training_step(self, batch: Batch) -> Tensor:
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         self.chains_seen += len(batch.mask)
         kl_share = min(1.0, (self.global_step + 1) / self.settings.warmup_steps)
-        return self._loss(self.network, batch, "train", self.global_step, kl_share)
+        number = self.global_step * self.settings.accumulate + batch_idx % self.settings.accumulate
+        return self._loss(self.network, batch, "train", number, kl_share)
+
+    def ends_step(self, batch_idx: int) -> bool:
+        """False while gradients are still being accumulated."""
+        return (batch_idx + 1) % self.settings.accumulate == 0
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         self._loss(self.average, batch, "validation", batch_idx, kl_share=1.0)
 
     @torch.no_grad()
-    def on_train_batch_end(self, *_: Any) -> None:
+    def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
+        if not self.ends_step(batch_idx):
+            return
         step = self.global_step
         share = _AVERAGE_EVERY / (_AVERAGED_SHARE * step)
         if share >= 1 or step % _AVERAGE_EVERY == 0:
@@ -63,12 +75,13 @@ class ShemModule(LightningModule):
                 mean.lerp_(latest, min(1.0, share))
 
     def configure_optimizers(self) -> Any:
-        settings, weights = self.settings, list(self.network.parameters())
-        groups: list[dict[str, Any]] = [
-            {"params": [w for w in weights if w.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
-        ]
-        optimizer = torch.optim.AdamW(groups, settings.learning_rate, betas=(0.9, 0.98), fused=True)
+        settings = self.settings
+        alike = defaultdict(list)
+        for name, weights in self.network.named_parameters():
+            rate = settings.backbone_learning_rate if name.startswith("backbone.") else settings.learning_rate
+            alike[rate, settings.weight_decay * (weights.ndim > 1)].append(weights)
+        groups = [{"params": own, "lr": rate, "weight_decay": decay} for (rate, decay), own in alike.items()]
+        optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / settings.warmup_steps, (1 + step / _DECAY_STEPS) ** -0.5)
         )

@@ -24,7 +24,7 @@ from shem.corpus.storage import Corpus
 from shem.errors import ShemError
 from shem.files import StrPath, require_vacant
 from shem.model import storage
-from shem.nn.network import Network
+from shem.nn.presets import build_network
 from shem.nn.words import shipped_subwords
 from shem.training.callbacks import KeepBest, Limits, Pace
 from shem.training.data import ChainData
@@ -112,7 +112,9 @@ def _tame_lightning() -> Iterator[None]:
 def _new_module(corpus: Corpus, settings: Settings) -> tuple[ShemModule, ChainData]:
     names, subwords = shipped_subwords()
     data = ChainData(corpus, settings, names)
-    network = Network.seeded(settings.network, data.vocabulary, subwords, settings.seed)
+    network = build_network(
+        settings.preset, settings.network, data.vocabulary, subwords, settings.backbone, settings.seed
+    )
     return ShemModule(network, settings), data
 
 
@@ -147,7 +149,8 @@ def train(
         storage.save(folder, module.average, data.vocabulary, origin | reached)
 
     # A small corpus overfits within a few passes, so it is checked after each.
-    interval = min(chosen.validate_every, max(data.training.steps_per_epoch, _MIN_STEPS_BETWEEN_VALIDATIONS))
+    epoch = data.training.steps_per_epoch // chosen.accumulate
+    interval = min(chosen.validate_every, max(epoch, _MIN_STEPS_BETWEEN_VALIDATIONS))
     best = KeepBest(save_model, checkpoint, chosen.patience * interval)
     limits = Limits(started + (max_time or math.inf), max_steps or math.inf)
     pace = Pace(module, limits, data.training.chains, progress)
@@ -160,7 +163,8 @@ def train(
             devices=1,
             precision="bf16-mixed" if bfloat16 else "32-true",
             max_epochs=-1,
-            val_check_interval=interval,
+            accumulate_grad_batches=chosen.accumulate,
+            val_check_interval=interval * chosen.accumulate,
             check_val_every_n_epoch=None,
             num_sanity_val_steps=0,
             logger=TensorBoardLogger(workspace, name="", version="logs", default_hp_metric=False),

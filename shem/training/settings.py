@@ -4,30 +4,36 @@ import json
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import yaml
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 import frames
 from shem.errors import ShemError, unknown_name
 from shem.files import StrPath, read_text
+from shem.nn.presets import Preset
 from shem.nn.settings import Architecture, LossWeights, Section
 
 
 class Settings(Section):
     """docs/training.md explains each."""
 
-    preset: Literal["base"] = "base"
+    preset: Preset = "base"
+    backbone: str | None = Field(None, min_length=1)
+    objective: Literal["both", "reconstruction", "contrastive"] = "both"
     observe: float = Field(0.7, ge=0, le=1)
     relation: str = "inheritance"
     seed: int = Field(0, ge=0, lt=2**32)
     chain_length: int = Field(5, ge=2, le=32)
     batch_size: int = Field(128, ge=2, le=1024)
+    accumulate: int = Field(1, ge=1, le=1024)
     learning_rate: float = Field(2e-3, gt=0, le=1)
+    backbone_learning_rate: float = Field(2e-5, gt=0, le=1)
     weight_decay: float = Field(0.05, ge=0, le=1)
     warmup_steps: int = Field(100, ge=1)
     validate_every: int = Field(500, ge=1)
+    validation_chains: int = Field(3000, ge=2)
     patience: int = Field(5, ge=1)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     network: Architecture = Architecture()
@@ -40,6 +46,51 @@ class Settings(Section):
             raise ShemError(unknown_name("relation", relation, frames.PROJECTIONS))
         return relation.lower()
 
+    @field_validator("backbone", mode="before")
+    @classmethod
+    def _path_as_text(cls, backbone: object) -> object:
+        return str(backbone) if isinstance(backbone, Path) else backbone
+
+    @model_validator(mode="after")
+    def _suits_preset(self) -> "Settings":
+        if self.preset != "base" and self.backbone is None:
+            raise ShemError(f"The {self.preset} preset needs a backbone.")
+        if self.preset == "swcc" and self.objective != "both":
+            raise ShemError("swcc has no reconstruction to choose. Set its losses under weights.")
+        return self
+
+    def loss_weights(self) -> dict[str, float]:
+        """With zero for the losses that the objective leaves out."""
+        left_out = {"both": (), "reconstruction": _CONTRASTIVE, "contrastive": _RECONSTRUCTIVE}[
+            self.objective
+        ]
+        return dict(self.weights) | dict.fromkeys(left_out, 0.0)
+
+
+_CONTRASTIVE = ("latent_contrast", "event_contrast", "order", "gaps")
+_RECONSTRUCTIVE = ("base_rebuild", "abstract_rebuild", "base_kl", "abstract_kl", "frames", "projection")
+# A pretrained encoder is far slower than the rest, so its steps and validations are smaller.
+_WITH_BACKBONE = {"batch_size": 32, "validate_every": 200, "validation_chains": 256}
+_PRESETS: dict[str, dict[str, Any]] = {
+    "bart": {
+        "backbone": "facebook/bart-base",
+        "relation": "all",
+        "batch_size": 16,
+        "accumulate": 32,
+        "learning_rate": 2e-5,
+        "weight_decay": 0,
+        "warmup_steps": 1,
+        "validate_every": 20,
+        "network": {"abstract_frames": 1},
+        "weights": dict.fromkeys(_RECONSTRUCTIVE, 0.1)
+        | {"base_rebuild": 1, "abstract_rebuild": 1, "latent_contrast": 20},
+    },
+    "swcc": {
+        "backbone": "google-bert/bert-base-uncased",
+        "batch_size": 256,
+        "weights": {"event_contrast": 1},
+    },
+}
 
 _PARSERS: dict[str, Callable[[str], Any]] = {".json": json.loads, ".toml": tomllib.loads}
 _SECTIONS: dict[str, type[Section]] = {"network": Architecture, "weights": LossWeights}
@@ -70,16 +121,25 @@ def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def resolve_settings(config: StrPath | None, overrides: Mapping[str, Any]) -> Settings:
-    """The defaults, then a settings file, then `overrides`."""
+    """The defaults, then the preset's, then a settings file, then `overrides`."""
+    given = _merged({} if config is None else _read_config(Path(config)), overrides)
+    preset = given["preset"] = str(given.get("preset", "base")).lower()
+    if preset not in get_args(Preset):
+        raise ShemError(unknown_name("preset", preset, get_args(Preset)))
+    defaults = _PRESETS.get(preset, {})
     try:
-        return Settings(**_merged({} if config is None else _read_config(Path(config)), overrides))
+        return Settings(
+            **_merged(_WITH_BACKBONE if (defaults | given).get("backbone") else {}, defaults, given)
+        )
     except ValidationError as error:
         problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise ShemError(reason) from error
         *sections, name = map(str, problem["loc"])
         if problem["type"] == "extra_forbidden":
             known = _SECTIONS[sections[0]] if sections else Settings
             raise ShemError(unknown_name("setting", name, known.model_fields)) from error
-        reason = problem["msg"].removeprefix("Value error, ")
         raise ShemError(
             f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason}"
         ) from error

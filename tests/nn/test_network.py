@@ -10,7 +10,7 @@ from shem.corpus.vocabulary import OBJECT, OTHER, VERB
 from shem.nn.decoder import word_log_probability
 from shem.nn.latents import inject, relaxed_sample
 from shem.nn.layers import select, wide_linear
-from shem.nn.losses import losses
+from shem.nn.presets import losses
 from shem.nn.settings import LossWeights
 from shem.nn.word_lists import WordList
 from shem.tasks.reconstruction import closed
@@ -61,7 +61,7 @@ def test_every_loss_is_weighted_and_every_weight_is_trained(model, story):
     batch = Batcher(model.runner.vocabulary).from_chains([story("crime", "Al"), story("voyage", "Bo")[:2]])
     batch.frames[0, :3] = torch.tensor([1, 2, 3])
     terms = losses(network, batch, noise())
-    assert set(terms) == set(LossWeights.model_fields)
+    assert set(terms) == set(LossWeights.model_fields) - {"prototypes", "masked_words"}
     sum(terms.values()).backward()
     assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
     assert all(weight.grad.isfinite().all() for weight in network.parameters())

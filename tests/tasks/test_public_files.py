@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shem import Event, ShemError
-from shem.tasks.public_files import read_cloze, read_similarity
+from shem.tasks.cloze_files import read_cloze
+from shem.tasks.similarity_files import read_similarity
 
 INVERSE = "fell bill _NULL_ _NULL_ <TUP> went he clinic to <DIST> sold they car _NULL_\n"
 CHOICE = "bill|fell|ill\nHOLDOUT_SEP\n\nhe|went to|clinic\nNEG_SEP\nthey|sold|car\nDOC_SEP\n"
@@ -40,11 +41,13 @@ def test_multiple_choice_with_or_without_its_last_separator(saved, text):
         "a\tbuy\tb\tc\tsell\td\t1.5",
         'a,buy,"b",c,sell,d,"1,5"',
         "My pairs;;;;;;\nSubject;Verb;Object;Subject;Verb;Object;Rating\na;buy;b;c;sell;d;1,5",
+        "Score,Verb 1,Verb 2,Subject 1,Subject 2,Object 2,Object 1,id\n1.5,buy,sell,a,c,d,b,7",
+        "s1,v1,o1,s2,v2,o2,mean\na,buy,b,c,sell,d,1.5",
     ],
 )
 def test_rated_pairs(saved, line):
     (item,) = read_similarity(saved(f"\n{line}\n\n", "utf-8-sig"))
-    assert (item.triples, item.rating) == ([("a", "buy", "b"), ("c", "sell", "d")], 1.5)
+    assert (item.events, item.rating) == ([("a", "buy", "b"), ("c", "sell", "d")], 1.5)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,10 @@ def test_rated_pairs(saved, line):
         (read_cloze, CHOICE.replace("NEG_SEP\n", ""), "line 6: expected NEG_SEP"),
         (read_cloze, "\n", "empty"),
         (read_similarity, "a|b|c|d|e|f|1\n" + "a|b|c|" * 3 + "a|b|c", "line 2: expected 7 fields"),
-        (read_similarity, "a|b|c|d|e|f|1\na|b|c|d|e|f|nan", "line 2: the last field should be a rating"),
+        (read_similarity, "a|b|c|d|e|f|1\na|b|c|d|e|f|nan", "line 2: expected a rating"),
+        (read_similarity, "text1,text2,score,label\na,b,1,0", "line 1: expected two events and one column"),
+        (read_similarity, "a b,c d,1", "line 1: .* need a header"),
+        (read_similarity, "text1,text2,score", "no pairs"),
         (read_similarity, "a||c|d|e|f|1", "line 1: An event needs a verb"),
     ],
 )

@@ -9,7 +9,7 @@ from shem.corpus.storage import Corpus, split_of
 from shem.model import Model
 from shem.model.ranking import Continuation, log_likelihoods
 from shem.model.runner import Runner
-from shem.nn.network import Network
+from shem.nn.presets import build_network
 from shem.nn.settings import Architecture
 from shem.nn.words import shipped_subwords
 from shem.tasks import Sample, cloze, similarity
@@ -97,7 +97,7 @@ def test_fill_beats_verb_frequency(model, corpus):
 def test_gaps_beats_position_and_an_untrained_model_does_not(model, corpus):
     vocabulary = model.runner.vocabulary
     untrained = Model(
-        Network.seeded(Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary, {}
+        build_network("base", Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary, {}
     )
     stories = tasks.Sample("train", 300).stories(corpus, 5)
     good, bad = (evaluate_gaps(each, "", stories, tasks.Sample()) for each in (model, untrained))
@@ -122,7 +122,9 @@ def test_a_hidden_event_cannot_reach_the_latents(model, story):
     chains = [chain, [*chain[:2], Event("buy", "Bo", "ship"), *chain[3:]]]
     # A trained network guesses the frame from its neighbours; an untrained one passes on all it sees.
     vocabulary = model.runner.vocabulary
-    runner = Runner(Network.seeded(Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary)
+    runner = Runner(
+        build_network("base", Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary
+    )
     assert torch.equal(*infer_frames(runner, chains, [2, 2]))
     assert not torch.equal(*infer_frames(runner, chains))
 

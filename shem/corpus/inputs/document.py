@@ -17,6 +17,7 @@ class Document:
     events: list[Event] = field(default_factory=list)
     error: str | None = None
     split: str | None = None
+    first_position: int = 0  # Of these events in their chain, if it comes in parts.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,7 @@ class Reading:
     id_column: str | None = None
     frames: Path | None = None
     output: Path | None = None  # A corpus that is not an input, though it may lie among them.
+    in_parts: bool = False  # A table's chain may come as several documents, so that it is never held whole.
 
 
 class Source(NamedTuple):

@@ -22,6 +22,7 @@ from shem.events import Event
 from shem.files import storable_name
 
 MAX_CHAIN = 2_000_000
+_EVENTS_A_PART = 4096
 _CHAINS_REMEMBERED = 100_000
 _MISSING = {"", "NA", "N/A", "NaN", "nan", "<NA>"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -93,8 +94,12 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
     for key, members in groupby(chain([first], rows), chain_of):
         opening = next(members)
         document_id = storable_name(next(filter(None, key[:-1]), source.name))
-        events = []
-        for row in islice(chain([opening], members), MAX_CHAIN):
+        events: list[Event] = []
+        done, in_parts = 0, source.reading.in_parts
+        for row in islice(chain([opening], members), None if in_parts else MAX_CHAIN):
+            if in_parts and len(events) == _EVENTS_A_PART:
+                yield Document(document_id, events=events, first_position=done)
+                events, done = [], done + len(events)
             try:
                 # JSON rows need not have the same keys.
                 same = row.fields.keys() == first.fields.keys()
@@ -106,11 +111,11 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
         if next(members, None):  # noqa: B031
             problem = f"a chain may have {MAX_CHAIN:,} events. Name the chains' ids with --id-column."
             yield source.broken(document_id, opening.place, problem)
-        elif key in seen:
+        elif key in seen and not in_parts:
             problem = f"the rows of chain {document_id!r} are not together. Sort the table by id."
             yield source.broken(document_id, opening.place, problem)
         elif events:
-            yield Document(document_id, events=events, split=split_called(key[-1]))
+            yield Document(document_id, events=events, split=split_called(key[-1]), first_position=done)
         seen[key] = None
         if len(seen) > _CHAINS_REMEMBERED:
             seen.popitem(last=False)

@@ -1,0 +1,38 @@
+"""Lines and fields of small benchmark files, as published or as a spreadsheet saves them."""
+
+import csv
+import re
+from pathlib import Path
+
+from shem.errors import ShemError
+from shem.events import Event, normalise
+from shem.files import numbered_lines
+
+_SEPARATORS = "|\t;,"
+
+
+def filled_lines(path: Path) -> list[tuple[int, str]]:
+    lines = [(number, line) for number, line in numbered_lines(path) if line.strip(' \xa0"' + _SEPARATORS)]
+    if not lines:
+        raise ShemError(f"{path} is empty.")
+    return lines
+
+
+def separator_of(line: str) -> str:
+    return next((mark for mark in _SEPARATORS if line.count(mark) > 1), "|")
+
+
+def split_fields(line: str, separator: str | None = None) -> list[str]:
+    separator = separator or separator_of(line)
+    # The published files have stray quotation marks in their words.
+    quoted = separator != "|" or re.fullmatch(r'".*"', line)
+    fields = (
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if quoted
+        else line.split(separator)
+    )
+    return [field.strip() for field in fields]
+
+
+def triple_event(subject: str, verb: str, target: str) -> Event:
+    return normalise(Event(verb, subject, target))
