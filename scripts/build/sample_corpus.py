@@ -3,7 +3,7 @@
     python scripts/build/sample_corpus.py ARTICLES...
 
 ARTICLES are JSON Lines of English Wikipedia with `id` and `text`, as `wikiextractor --json` writes.
-The first 5,000 are used, so shuffle them first.
+The first 2,000 are used, so shuffle them first.
 """
 
 import json
@@ -17,7 +17,7 @@ from shem.corpus.building import build_corpus
 from shem.corpus.documents import read_documents
 
 CORPUS = Path(__file__).parents[2] / "examples" / "wikipedia"
-ARTICLES = 5000
+ARTICLES = 2000
 
 
 def main(inputs: list[str]) -> None:

@@ -53,7 +53,7 @@ class Batch(NamedTuple):
         if blanked is not None:
             words[blanked.cpu().numpy()] = BLANK
         return [
-            [Event(*slots, negated=negated) for slots, negated in zip(row[:length], negations, strict=False)]
+            [Event(*slots, None, negated) for slots, negated in zip(row[:length], negations, strict=False)]
             for row, negations, length in zip(
                 words, self.negated.tolist(), self.mask.sum(1).tolist(), strict=True
             )

@@ -5,6 +5,7 @@ from shem.events.event import BLANK, Event
 from shem.events.verbs import participle, past
 
 _PLURAL_WORDS = {"we", "you", "they", "these", "those", "people", "men", "women", "children", "police"}
+_OBJECT_PRONOUNS = {"me", "you", "him", "her", "it", "us", "them"}
 
 
 def _was(subject: str) -> str:
@@ -33,4 +34,6 @@ def read_out(event: Event) -> str:
         verb = [_was(subject or "it"), negation]
     else:
         verb = ["did not", lemma] if event.negated else [past(lemma)]
-    return " ".join(word for word in [subject, *verb, *particles, *rest] if word)
+    is_pronoun = event.modifier is None and event.object in _OBJECT_PRONOUNS
+    ending = [*rest, *particles] if is_pronoun else [*particles, *rest]
+    return " ".join(word for word in [subject, *verb, *ending] if word)

@@ -72,7 +72,9 @@ def _source_words(runner: Runner, gap: Gap) -> list[str | None]:
 
 @lru_cache(maxsize=10_000)
 def _names(participant: str | None) -> frozenset[str]:
-    return frozenset(map(word_key, re.split(", | and | or ", participant)) if participant else ())
+    """Whoever it takes in, as "we" does "I"."""
+    keys = map(word_key, re.split(", | and | or ", participant)) if participant else ()
+    return frozenset("i" if key == "we" else key for key in keys)
 
 
 def _is_sensible(event: Event) -> bool:
@@ -86,7 +88,9 @@ def _repeats(event: Event, told: Event) -> bool:
     if word_key(event.verb) != word_key(told.verb):
         return False
     if event.object is None or told.object is None:
-        return event.object is None
+        return event.object is None or (
+            event.subject is None and _names(event.object) == _names(told.subject)
+        )
     objects = {event.object, told.object}
     one_person = objects & _PERSONS and all(word in _PERSONS or word[0].isupper() for word in objects)
     return bool(one_person) or word_key(event.object) == word_key(told.object)
@@ -176,6 +180,7 @@ def _fill_batch(runner: Runner, request: Request, gaps: list[Gap]) -> list[list[
         None if request.frame is None else runner.vocabulary.frames.index(request.frame),
         *_sizes(runner, request, gaps[0].free),
         story_only=runner.story_only,
+        needs_object=runner.needs_object,
         noise=None if request.seed is None else _gumbel_noise(gaps, request, runner.device),
     )
     found = search(runner.likelihood, Gaps(select(events, places), context, sources), plan)

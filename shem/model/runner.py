@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from shem.corpus.batches import Batcher
-from shem.corpus.vocabulary import LIST_OF_SLOT, SUBJECT, Vocabulary
+from shem.corpus.vocabulary import LIST_OF_SLOT, SUBJECT, VERB, Vocabulary
 from shem.events import Chain, word_key
 from shem.nn.encoders import Context, Events
 from shem.nn.layers import select
@@ -21,6 +21,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 EVENTS_PER_BATCH = 1024
 _PRONOUNS = re.compile("he|she|it|we|you|they|this|that|these|those|one|[a-z]+sel(f|ves)")
+# These often take a clause, which a tuple drops. "She wanted" is then true to the corpus, but tells nothing.
+_INCOMPLETE_ALONE = re.compile(
+    "appear|argue|ask|attempt|begin|believe|choose|claim|come|conclude|continue|decide|do|expect|feel|figure|"
+    "find|get|go|have|hope|intend|keep|know|like|make|manage|mean|need|note|notice|plan|proceed|realize|report|"
+    "say|see|seek|seem|show|state|suggest|tend|think|try|want"
+)
 
 
 def _groups(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -74,6 +80,12 @@ class Runner:
         """The listed participants that would be inventions: names, numbers and pronouns."""
         words = self.vocabulary.words[LIST_OF_SLOT[SUBJECT]]
         marks = [bool(re.search(r"[A-Z\d]", word) or _PRONOUNS.fullmatch(word_key(word))) for word in words]
+        return torch.tensor(marks, device=self.device)
+
+    @cached_property
+    def needs_object(self) -> Tensor:
+        """The listed verbs that are never proposed without one."""
+        marks = [bool(_INCOMPLETE_ALONE.fullmatch(verb)) for verb in self.vocabulary.words[VERB]]
         return torch.tensor(marks, device=self.device)
 
     def read(self, chains: Sequence[Chain]) -> Events:

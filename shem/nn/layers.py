@@ -37,14 +37,14 @@ def wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> T
     """`linear`, made faster for the large float32 products of inference.
 
     A 1 × 1 convolution is the same sum, but torch gives it to oneDNN, which is twice as fast on AMD
-    processors as the MKL that `linear` gets.
+    processors as the MKL that `linear` gets. The dilation changes no sum, and keeps a lone thread on oneDNN.
     """
     rows = inputs.flatten(0, -2)
     in_training = torch.is_grad_enabled() or torch.is_autocast_enabled("cpu")
     if in_training or not inputs.is_cpu or len(rows) < _ROWS_WORTH_CONVOLVING:
         return functional.linear(inputs, weight, bias)
     image = rows[None, :, None].permute(0, 3, 1, 2)
-    return functional.conv2d(image, weight[..., None, None], bias)[0, :, :, 0].T.unflatten(
+    return functional.conv2d(image, weight[..., None, None], bias, dilation=(1, 2))[0, :, :, 0].T.unflatten(
         0, inputs.shape[:-1]
     )
 

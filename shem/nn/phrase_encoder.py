@@ -56,7 +56,8 @@ class _Layer(nn.Module):
         attended = []
         for shape, run in zip(shapes, runs, strict=True):
             query, key, value = (part.view(*shape, self.heads, -1).transpose(1, 2) for part in run)
-            mixed = functional.scaled_dot_product_attention(query, key, value)
+            # For so few tokens this is faster than torch's fused attention.
+            mixed = (query @ key.mT * query.shape[-1] ** -0.5).softmax(-1) @ value
             attended.append(mixed.transpose(1, 2).reshape(-1, states.shape[1]))
         states = self.attention_norm(states + self.attended(torch.cat(attended)))
         return self.norm(states + self.down(self.up(states).relu_()))
@@ -80,7 +81,7 @@ class PhraseEncoder(nn.Module):
     def forward(self, texts: Sequence[str]) -> Tensor:
         """A unit row for each text. One that has no token is read as an unknown one."""
         rows = [[*chain.from_iterable(map(self._tokens_of, text.split()))][:MAX_TOKENS] for text in texts]
-        rows = [row or [self._tokenizer.token_to_id("[UNK]")] for row in rows]
+        rows = [row or [self.subwords.index("[UNK]")] for row in rows]
         lengths = np.fromiter(map(len, rows), np.int64)
         order = lengths.argsort(kind="stable")
         shapes = [(int(count), length) for length, count in enumerate(np.bincount(lengths)) if count]

@@ -36,6 +36,7 @@ class Plan(NamedTuple):
     verbs: int
     width: int
     story_only: Tensor  # [participants], the listed words that are proposed only if the story has them
+    needs_object: Tensor  # [verbs]
     noise: Callable[[int, int], Tensor] | None
 
 
@@ -110,7 +111,8 @@ def _forbid_nonsense(scores: Tensor, slot: int, beam: _Beam, context: Context, p
         # This also forbids an event with no participant at all.
         scores.scatter_(-1, beam.words[..., SUBJECT, None], IMPOSSIBLE)
         none = scores[..., ABSENT]
-        none.masked_fill_((beam.words[..., MODIFIER] != ABSENT) | (none < _USUALLY_ABSENT), IMPOSSIBLE)
+        wanted = (beam.words[..., MODIFIER] != ABSENT) | plan.needs_object[beam.words[..., VERB]]
+        none.masked_fill_(wanted | (none < _USUALLY_ABSENT), IMPOSSIBLE)
 
 
 def _slot_vectors(likelihood: Likelihood, slot: int, words: Tensor, sources: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The SWCC baseline (Gao et al. 2022): contrastive learning and clustering of events, with no frames."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -40,11 +41,15 @@ class SwccNetwork(nn.Module):
             raise ShemError("swcc needs a backbone with a mask token, such as google-bert/bert-base-uncased.")
         self.architecture, self.backbone = architecture, backbone
         self.prototypes = nn.Parameter(torch.randn(_PROTOTYPES, backbone.width))
-        self.masked_word = head(backbone.model[0].get_embedding_dimension(), self._words.shape[1])
+        self.masked_word = head(self._transformer.get_embedding_dimension(), self._words.shape[1])
+
+    @property
+    def _transformer(self) -> Any:
+        return self.backbone.model[0]
 
     @property
     def _words(self) -> Tensor:
-        return self.backbone.model[0].model.get_input_embeddings().weight
+        return self._transformer.model.get_input_embeddings().weight
 
     def _masked_word_loss(self, texts: Sequence[str], noise: torch.Generator) -> Tensor:
         """One token is hidden in each text, which is about BERT's 15%."""
@@ -55,7 +60,7 @@ class SwccNetwork(nn.Module):
         places = torch.arange(len(tokens)), draws.masked_fill(special, IMPOSSIBLE).argmax(1)
         answers = tokens[places]
         tokens[places] = tokenizer.mask_token_id
-        states = self.backbone.model[0](features)["token_embeddings"][places]
+        states = self._transformer(features)["token_embeddings"][places]
         return functional.cross_entropy((self.masked_word(states) @ self._words.T).float(), answers)
 
     def losses(self, batch: Batch, noise: torch.Generator) -> dict[str, Tensor]:

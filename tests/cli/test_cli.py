@@ -113,3 +113,24 @@ def test_explain_writes_one_new_page(shem, corpus, model_folder, tmp_path):
     assert shem(*command).out == page.read_text("utf-8")
     assert "already exists" in shem(*command, "-o", page, status=1).err
     assert "several" in shem("explain", corpus.with_suffix(".jsonl"), status=1).err
+
+
+@pytest.mark.parser
+def test_embedding_searching_and_scoring_an_exported_encoder(shem, tmp_path):
+    texts, vectors, encoder, pairs = (
+        tmp_path / name for name in ("t.csv", "v.parquet", "encoder", "pairs.csv")
+    )
+    texts.write_text("id,text\na,The police arrested a thief. She baked bread.\nb,\n")
+    rows = list(map(json.loads, shem("embed", texts).out.splitlines()))
+    assert [(row["id"], len(row["embeddings"])) for row in rows] == [("a", 2), ("b", 0)]
+    assert json.loads(shem("embed", texts, "-o", vectors, "--json").out)["vectors"] == 2
+    assert "she baked bread" in shem("similar", vectors, "A woman cooked a loaf.", "-k", 1).out
+
+    shem("export-encoder", "-o", encoder)
+    others = {"Officers caught a robber.": 5, "Officers questioned a witness.": 3, "She baked bread.": 1}
+    pairs.write_text(
+        "Text 1;Text 2;Score\n" + "".join(f"Police arrested thieves.;{t};{n},5\n" for t, n in others.items())
+    )
+    for chosen in [], ["--model", encoder]:
+        scored = json.loads(shem("evaluate", "similarity", pairs, *chosen, "--encoder", "none", "--json").out)
+        assert scored["reports"][0]["figures"][0]["value"] == pytest.approx(1)

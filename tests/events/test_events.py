@@ -123,7 +123,8 @@ def test_any_text_makes_an_event_that_reads_back(verb, word):
     ("event", "text"),
     [
         (Event("go", "Bill", "hospital", "to"), "Bill went to hospital"),
-        (Event("give up", "they", "he"), "they gave up him"),
+        (Event("give up", "they", "he"), "they gave him up"),
+        (Event("give up", "they", "siege"), "they gave up siege"),
         (Event("take", None, "them"), "they were taken"),
         (Event("sign", "king", "treaty", negated=True), "king did not sign treaty"),
         (Event("arrest", None, "Jones", negated=True), "Jones was not arrested"),
