@@ -1,6 +1,6 @@
 """Holds a trained model to its targets on a corpus's test split, and exits with 1 if it misses any.
 
-    python scripts/benchmarks/quality.py CORPUS MODEL NYT_INVERSE_CLOZE_FILE
+    python scripts/benchmarks/quality.py CORPUS NYT_INVERSE_CLOZE_FILE [--model MODEL]
 
 It also trains two short runs, to compare the frames inferred at ε = 0.2 and 0.9.
 """
@@ -38,6 +38,16 @@ def checks(corpus: Path, model: shem.Model, nyt: Path, steps: int) -> Iterator[t
     order = cloze["shuffled cloze"].value("shem rank", "accuracy")
     yield "true order preferred, at least 70%", order, order >= 70
 
+    fills, *_, gaps = tasks.evaluate_missing(model, corpus)
+    ours, bigrams = (
+        fills.value(system, "verb recall at 10") for system in ("shem fill", "two-sided verb bigrams")
+    )
+    yield "verb recall at 10 over that of bigrams, at least 1.25", ours / bigrams, ours >= 1.25 * bigrams
+    ours, fixed = (gaps.value(system, "located, inside") for system in ("shem gaps", "best fixed position"))
+    yield "gaps located over the best position, at least 1.3", ours / fixed, ours >= 1.3 * fixed
+    area = gaps.value("shem gaps", "AUC, inside")
+    yield "AUC of cut against whole chains, at least 0.6", area, area >= 0.6
+
     (report,) = tasks.evaluate_perplexity(model, corpus)
     for layer in "base layer", "compression layer":
         ratio = report.value(layer, "shuffled latents") / report.value(layer, "reconstruction")
@@ -51,7 +61,7 @@ def checks(corpus: Path, model: shem.Model, nyt: Path, steps: int) -> Iterator[t
     )
 
 
-def main(corpus: Path, model: Path, nyt: Path, steps: int = 500) -> None:
+def main(corpus: Path, nyt: Path, model: str | None = None, steps: int = 500) -> None:
     missed = False
     for target, value, passed in checks(corpus, shem.load(model), nyt, steps):
         print(f"{'pass' if passed else 'FAIL'}  {value:6.2f}  {target}", flush=True)
