@@ -80,7 +80,8 @@ def _recall_reports(
         ]
         figures = _recalls([items[n] for n in numbers], chosen, chances)
         speeds = [
-            f"{system}: {len(numbers) / taken:,.1f} gaps a second, {np.mean([len(row) for row in chosen[system]]):.1f} events a gap."
+            f"{system}: {len(numbers) / taken:,.1f} gaps a second, "
+            f"{sum(map(len, chosen[system])) / len(numbers):.1f} events a gap."
             for system, taken in seconds.items()
         ]
         return Report(name, str(data), figures, predictions, speeds, seconds)

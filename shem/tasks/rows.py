@@ -18,12 +18,8 @@ def filled_lines(path: Path) -> list[tuple[int, str]]:
     return lines
 
 
-def separator_of(line: str) -> str:
-    return next((mark for mark in _SEPARATORS if line.count(mark) > 1), "|")
-
-
-def split_fields(line: str, separator: str | None = None) -> list[str]:
-    separator = separator or separator_of(line)
+def split_fields(line: str) -> list[str]:
+    separator = next((mark for mark in _SEPARATORS if line.count(mark) > 1), "|")
     # The published files have stray quotation marks in their words.
     quoted = separator != "|" or re.fullmatch(r'".*"', line)
     fields = (

@@ -2,15 +2,15 @@
 
 import math
 import re
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
-from shem.corpus.inputs.columns import column_key
+from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError
 from shem.files import at_line
-from shem.tasks.rows import filled_lines, separator_of, split_fields, triple_event
+from shem.tasks.rows import filled_lines, split_fields, triple_event
 
-_TITLE_LINES = 30
 _ROLES = {
     "subject": re.compile(r"(.*_|n)?subj.*|s_?\d"),
     "verb": re.compile(r"(.*_)?(verb|pred).*|v_?\d"),
@@ -45,16 +45,15 @@ _PUBLISHED = {
 }
 
 
-def _named_layout(fields: list[str]) -> _Layout | None:
+def _named_layout(names: list[str]) -> _Layout | None:
     """None for a line that is no header."""
-    names = list(map(column_key, fields))
 
     def columns(pattern: re.Pattern[str]) -> list[int]:
         return [place for place, name in enumerate(names) if pattern.fullmatch(name) and name.count("_") < 3]
 
     roles, texts = [columns(pattern) for pattern in _ROLES.values()], columns(_TEXT)
     ratings = columns(_RATING)
-    if any(_is_number(field) for field in fields) or not (all(roles) or (ratings and len(texts) > 1)):
+    if any(name[:1].isdigit() for name in names) or not (all(roles) or (ratings and len(texts) > 1)):
         return None
     if all(roles):
         if {len(places) for places in roles} not in ({2}, {4}):
@@ -64,15 +63,13 @@ def _named_layout(fields: list[str]) -> _Layout | None:
     else:
         events = [(place,) for place in texts]
     if len(events) == 4 and all(roles):
-        return _Layout(events, None, len(fields))
+        return _Layout(events, None, len(names))
     unused = [
         place for place, name in enumerate(names) if name and all(place not in event for event in events)
     ]
     if len(events) != 2 or len(ratings := ratings or unused) != 1:
-        raise ShemError(
-            f"expected two events and one column named rating, but got {', '.join(fields)[:200]}."
-        )
-    return _Layout(events, ratings[0], len(fields))
+        raise ShemError(f"expected two events and one column named rating, but got {', '.join(names)[:200]}.")
+    return _Layout(events, ratings[0], len(names))
 
 
 def _is_number(text: str) -> bool:
@@ -92,6 +89,8 @@ def _item(number: int, fields: list[str], layout: _Layout) -> SimilarityItem:
     for event in events:
         if len(event) == 3:
             triple_event(*event)
+        elif not event[0]:
+            raise ShemError("a text is empty.")
     return SimilarityItem(
         f"line {number}", events, None if layout.rating is None else _rating(fields[layout.rating])
     )
@@ -108,23 +107,16 @@ def _published_layout(fields: list[str]) -> _Layout:
     return _PUBLISHED[len(fields)]
 
 
+def _published_rows(path: Path) -> list[tuple[int, list[str]]]:
+    rows = [(number, split_fields(line)) for number, line in filled_lines(path)]
+    return list(dropwhile(lambda row: sum(map(bool, row[1])) < 3, rows)) or rows
+
+
 def read_similarity(path: Path) -> list[SimilarityItem]:
-    lines = filled_lines(path)
-    layout = separator = None
-    for place, (number, line) in enumerate(lines[:_TITLE_LINES]):
-        with at_line(path, number):
-            fields = split_fields(line)
-            layout = _named_layout(fields)
-        if layout:
-            lines, separator = lines[place + 1 :], separator_of(line)
-            break
-        if sum(map(bool, fields)) >= 5:
-            lines = lines[place:]
-            break
+    layout, rows = read_small_table(path, _named_layout, needs_header=True)
     items = []
-    for number, line in lines:
+    for number, fields in rows if layout else _published_rows(path):
         with at_line(path, number):
-            fields = split_fields(line, separator)
             layout = layout or _published_layout(fields)
             items.append(_item(number, fields, layout))
     if not items:

@@ -10,6 +10,7 @@ from shem.corpus.lexicon import read_lexicon
         "buy,Trade\ngive up,End\n",
         "Frame,Verb\nTrade,buy\nEnd,give up",
         'My frames\r\n\r\n"Bought";"Trade"\r\n;\r\ngave up; End',
+        'id,verb,note,frame\n1,buy,"two\nlines",Trade\n2,give up,,End',
         "buy\tTrade\t\ngive_up\tEnd",
     ],
 )

@@ -60,6 +60,7 @@ def test_rated_pairs(saved, line):
         (read_similarity, "a|b|c|d|e|f|1\na|b|c|d|e|f|nan", "line 2: expected a rating"),
         (read_similarity, "text1,text2,score,label\na,b,1,0", "line 1: expected two events and one column"),
         (read_similarity, "a b,c d,1", "line 1: .* need a header"),
+        (read_similarity, 'text1,text2,score\n"a\nb",c,1\n,,1', "line 4: a text is empty"),
         (read_similarity, "text1,text2,score", "no pairs"),
         (read_similarity, "a||c|d|e|f|1", "line 1: An event needs a verb"),
     ],
@@ -81,3 +82,18 @@ def test_written_chains_read_back(tmp_path_factory, chains, space):
     _, (item,) = read_cloze(path)
     read = [item.context + item.candidates[0], *item.candidates[1:]]
     assert [[(event.subject, event.object) for event in chain] for chain in read] == chains
+
+
+@given(
+    order=st.permutations(range(7)),
+    mark=st.sampled_from(",;\t|"),
+    cells=st.lists(words, min_size=4, max_size=4),
+)
+def test_rated_columns_read_back_in_any_order(tmp_path_factory, order, mark, cells):
+    path, (a, b, c, d) = tmp_path_factory.getbasetemp() / "pairs.csv", cells
+    rows = (
+        ["Subject 1", "Verb 1", "Object 1", "Subject 2", "Verb 2", "Object 2", "Rating"],
+        [a, "buy", b, c, "sell", d, "2"],
+    )
+    path.write_text("\n".join(mark.join(row[place] for place in order) for row in rows), encoding="utf-8")
+    assert read_similarity(path) == [("line 2", [(a, "buy", b), (c, "sell", d)], 2)]

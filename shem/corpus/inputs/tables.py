@@ -2,15 +2,17 @@
 
 import csv
 import re
-from collections import deque
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, TextIO, TypeVar
 
 from shem.corpus.inputs.columns import column_key, event_columns, needed_columns, text_candidates
 from shem.corpus.inputs.document import Reading, Row, Source
-from shem.files import MAX_CHARACTERS, at_line, lines_of, require_storable
+from shem.errors import ShemError
+from shem.files import MAX_CHARACTERS, StrPath, at_line, lines_of, numbered_lines, require_storable
 
+Layout = TypeVar("Layout")
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 30
 _SENTENCE = re.compile(r"( [a-z]+){2}.*[.!?]\s*$")
@@ -110,6 +112,36 @@ def _records(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple
                 yield from rows
             else:
                 yield number, f'a quoted cell is broken ({error}). Within one, write " as "".'
+
+
+def read_small_table(
+    path: StrPath, layout_of: Callable[[list[str]], Layout | None], *, needs_header: bool = False
+) -> tuple[Layout | None, list[tuple[int, list[str]]]]:
+    """What `layout_of` makes of the first line that it takes for a header, and the numbered rows below.
+
+    Rows that need no header are split by whichever mark most often gives several cells.
+    """
+    lines = list(numbered_lines(path))
+    headers = _possible_headers("\n".join(line for _, line in lines[:_TITLE_LINES]), _DELIMITERS[::-1])
+    layout = None
+    for header in headers:
+        with at_line(path, header.line):
+            layout = layout_of(header.columns)
+        if layout is not None:
+            break
+    else:
+        if needs_header:
+            return None, []
+        splits = Counter(header.delimiter for header in headers if len(header.names) > 1)
+        header = Header(0, max(splits, key=splits.__getitem__, default=","), [])
+    rows = []
+    for number, cells in _records(iter(lines[header.line :]), header):
+        with at_line(path, number):
+            if isinstance(cells, str):
+                raise ShemError(cells)
+        if cells != header.names and any(map(str.strip, cells)):
+            rows.append((number, [" ".join(cell.split()) for cell in cells]))
+    return layout, rows
 
 
 def table_rows(text: TextIO, header: Header, source: Source) -> Iterator[Row]:
