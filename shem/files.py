@@ -43,6 +43,10 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 
 
+def listed_paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [given] if isinstance(given, str | PathLike) else list(given)
+
+
 def describe(path: StrPath) -> str:
     """What a message calls this file."""
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
@@ -188,6 +192,11 @@ def staged(destination: Path) -> Iterator[Path]:
 def write_json(path: Path, content: object) -> None:
     with staged(path) as draft:
         draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def require_new(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise ShemError(f"{path} already exists. Choose a new file, or remove this one.")
 
 
 def require_vacant(folder: Path) -> None:

@@ -27,6 +27,22 @@ _EXTRA_WORDS, _FEWEST_USES = 7000, 5
 _DOCUMENTS = 12_000
 # Lines that are closer than this may be the same event, so neither lends the other a wrong word.
 _DISTINCT = 0.6
+_NO_NUMBER = {"-", "i", "I", "me", "we", "us", "you", "he", "him", "she", "her", "it", "they", "them"}
+_IRREGULAR_PLURALS = [
+    pair.split("/")
+    for pair in (
+        "man/men",
+        "child/children",
+        "person/people",
+        "foot/feet",
+        "tooth/teeth",
+        "mouse/mice",
+        "ife/ives",
+        "lf/lves",
+        "thief/thieves",
+        "leaf/leaves",
+    )
+]
 
 
 class Meaning(NamedTuple):
@@ -64,15 +80,25 @@ def _with_s(word: str) -> str:
     return word + ("es" if re.search("(s|x|z|ch|sh|[^o]o)$", word) else "s")
 
 
+def _other_number(word: str) -> str:
+    for pair in _IRREGULAR_PLURALS:
+        for own, other in pair, pair[::-1]:
+            if word.endswith(own):
+                return word.removesuffix(own) + other
+    if re.search("[^su]s$", word):
+        return re.sub("(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", re.sub("ies$", "y", word))
+    return _with_s(word)
+
+
 def respelt(subject: str, verb: str, target: str, draws: random.Random) -> str:
     """The same event in another tense and number, or with articles."""
     head, _, rest = verb.partition(" ")
     present = f"{'has' if head == 'have' else _with_s(head)} {rest}"
 
     def participant(word: str) -> str:
-        if len(word) < 4 or word in ("they", "them") or draws.random() < 0.5:
+        if word in _NO_NUMBER or draws.random() < 0.4:
             return word
-        return draws.choice([f"the {word}", word.removesuffix("s") if word[-1] == "s" else _with_s(word)])
+        return f"the {word}" if draws.random() < 0.4 else _other_number(word)
 
     predicate = draws.choice([verb, present, _predicate(verb, False)])
     return f"{participant(subject)} {predicate} {participant(target)}".removesuffix(" -")

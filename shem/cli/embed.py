@@ -67,13 +67,17 @@ def similar(
     model: ModelOption = None,
     k: Annotated[int, typer.Option("-k", "--k", min=1, max=1000, help="Results.")] = 10,
     chains: Annotated[bool, typer.Option("--chains", help="Find documents, even for one event.")] = False,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the events that are nearest to a query; for a story, the nearest chains."""
     from shem import embedding
 
     with progress.status("Searching"):
-        matches = embedding.similar(query, corpus, k, model, chains=chains)
+        matches = embedding.similar(
+            query, corpus, k, model, chains=chains, text_column=text_column, id_column=id_column
+        )
     if as_json:
         print_json({"matches": [match._asdict() for match in matches]})
         return

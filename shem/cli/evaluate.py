@@ -12,7 +12,7 @@ import typer
 
 from shem.cli.output import AsJson, ModelOption, print_json, print_table, progress, results
 from shem.errors import ShemError
-from shem.files import staged
+from shem.files import require_new, staged
 
 if TYPE_CHECKING:
     from shem.tasks import Figure, Report
@@ -47,8 +47,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model beside its baselines, with 95% intervals."""
-    if predictions is not None and predictions.exists():
-        raise ShemError(f"{predictions} already exists. Choose a new file, or remove this one.")
+    if predictions is not None:
+        require_new(predictions)
     for path in data:
         if not path.exists():
             raise ShemError(f"There is no file or folder {path}.")

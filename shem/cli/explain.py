@@ -11,7 +11,8 @@ from shem.cli.fill import CandidatesOption, TextColumnOption, ThresholdOption, g
 from shem.cli.output import ModelOption, printable, progress
 from shem.corpus.inputs.document import Reading
 from shem.errors import ShemError
-from shem.stories.explaining import explain_document, require_new
+from shem.files import require_new
+from shem.stories.explaining import explain_document
 
 
 def explain(

@@ -1,7 +1,6 @@
 """Chains as tensors. Training and inference both come through `Batcher.from_numbers`."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from shem.corpus.cache import NO_FRAME
 from shem.corpus.vocabulary import ABSENT, LIST_OF_SLOT, OTHER, Vocabulary
 from shem.events import BLANK, SLOTS, Chain, Event, read_out, word_key
 
+_WORDS_REMEMBERED = 100_000
 BLANK_WORD = 1
 """A batch numbers its own words: `ABSENT`, this, and then each distinct word."""
 
@@ -53,7 +53,10 @@ class Batch(NamedTuple):
         if blanked is not None:
             words[blanked.cpu().numpy()] = BLANK
         return [
-            [Event(*slots, None, negated) for slots, negated in zip(row[:length], negations, strict=False)]
+            [
+                Event(**dict(zip(SLOTS, slots, strict=True)), negated=negated)
+                for slots, negated in zip(row[:length], negations, strict=False)
+            ]
             for row, negations, length in zip(
                 words, self.negated.tolist(), self.mask.sum(1).tolist(), strict=True
             )
@@ -73,19 +76,31 @@ def subword_tokenizer(subwords: Sequence[str]) -> Tokenizer:
     return tokenizer
 
 
+class Speller(dict[str, list[int]]):
+    """Each word's subwords by number, remembered for the words last asked for."""
+
+    def __init__(self, subwords: Sequence[str]) -> None:
+        self.tokenizer = subword_tokenizer(subwords)
+
+    def __missing__(self, word: str) -> list[int]:
+        if len(self) >= _WORDS_REMEMBERED:
+            self.clear()
+        self[word] = numbers = self.tokenizer.encode(word).ids
+        return numbers
+
+
 class Batcher:
     """Numbers events with one vocabulary."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._tokenizer = subword_tokenizer(vocabulary.subwords)
+        self._speller = Speller(vocabulary.subwords)
         self._classes = [
             {word_key(word): number for number, word in enumerate(words) if number > OTHER}
             for words in vocabulary.words
         ]
-        self._subwords = lru_cache(maxsize=100_000)(lambda key: self._tokenizer.encode(key).ids)
 
     def spell(self, words: Sequence[str]) -> Spelling:
-        subwords = [self._subwords(word_key(word)) for word in words]
+        subwords = [self._speller[word_key(word)] for word in words]
         flat = np.fromiter(chain.from_iterable(subwords), np.int64)
         return Spelling(torch.from_numpy(flat), torch.from_numpy(np.fromiter(map(len, subwords), np.int64)))
 

@@ -10,14 +10,15 @@ import pyarrow as pa
 
 from shem.batching import batches
 from shem.corpus.inputs.document import Document
-from shem.events import Event, read_out
+from shem.events import BLANK, Event, read_out
 from shem.extraction import extract_many
 from shem.model import Model
 
 _EVENTS_AT_ONCE = 4096
 _CHARACTERS_PER_EVENT = 50
 _EVENTS_SHOWN = 8
-_BARE_TRIPLES = re.compile(r"\s*([^|\t\n.]+[|\t][^|\t\n.]+[|\t][^|\t\n.]*(\n\s*|\Z)){2}")
+_OPENING = 2000
+_SENTENCE_END = re.compile(r"[.!?]\W*$")
 
 
 class Entry(NamedTuple):
@@ -54,11 +55,18 @@ class Block(NamedTuple):
         return pa.record_batch(columns)
 
 
-def _with_events(document: Document, events: list[Event]) -> Document:
-    if _BARE_TRIPLES.match(document.text or ""):
-        problem = "this looks like a table of events. Give it a header, such as subject|verb|object."
-        return Document(document.id, error=f"{document.id}: {problem}")
-    return replace(document, events=events) if document.text else document
+def _lists_events(text: str) -> bool:
+    """Short lines that end no sentence, which the parser would run together."""
+    lines = [line for line in text[:_OPENING].splitlines() if line.strip()]
+    return len(lines) > 1 and all(len(line.split()) < 10 and not _SENTENCE_END.search(line) for line in lines)
+
+
+def _with_events(document: Document, found: list[Event]) -> Document:
+    """An event with no verb marks a gap."""
+    if _lists_events(document.text or ""):
+        advice = "Save it as a table with the header subject,verb,object, or end each line with a full stop."
+        return Document(document.id, error=f"{document.id} looks like a list of events. {advice}")
+    return replace(document, events=[event for event in found or document.events if event.verb != BLANK])
 
 
 def parsed(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -69,7 +77,7 @@ def parsed(documents: Iterable[Document]) -> Iterator[list[Document]]:
 
     for batch in batches(documents, size, _EVENTS_AT_ONCE):
         texts = [document.text or "" for document in batch]
-        yield list(map(_with_events, batch, extract_many(texts))) if any(texts) else batch
+        yield list(map(_with_events, batch, extract_many(texts) if any(texts) else [[]] * len(batch)))
 
 
 def _entries(documents: Iterable[Document], chains: bool) -> Iterator[Entry]:

@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from shem.embedding.writing import METADATA_KEY
 from shem.errors import ShemError
 from shem.events import Chain, Event
 from shem.extraction import extract
-from shem.files import StrPath
+from shem.files import StrPath, listed_paths
 from shem.model import Model
 from shem.model.arguments import MAX_CANDIDATES, checked_chain, require_between
 from shem.stories.models import ModelSource, loaded
@@ -54,11 +55,10 @@ def _stored_probe(source: Path) -> list[float] | None:
     return None
 
 
-def _embedded(source: StrPath, model: Model, chains: bool) -> Iterator[pa.RecordBatch]:
+def _embedded(source: StrPath, model: Model, chains: bool, reading: Reading) -> Iterator[pa.RecordBatch]:
     path = Path(source)
     if not path.is_file() or (stored := _stored_probe(path)) is None:
-        documents = read_documents([source], Reading(in_parts=not chains))
-        yield from (block.to_arrow() for block in blocks(documents, model, chains))
+        yield from (block.to_arrow() for block in blocks(read_documents([source], reading), model, chains))
         return
     own = probe(model)
     if len(stored) != len(own) or own @ stored < 0.9999:
@@ -71,13 +71,15 @@ def _embedded(source: StrPath, model: Model, chains: bool) -> Iterator[pa.Record
 
 def similar(
     query: str | Event | Chain,
-    source: StrPath,
+    source: StrPath | Iterable[StrPath],
     k: int = 10,
     model: ModelSource = None,
     *,
     chains: bool = False,
+    text_column: str | None = None,
+    id_column: str | None = None,
 ) -> list[Match]:
-    """The k nearest events in a corpus or file, each phrase once; for several events, the nearest chains.
+    """The k nearest events in a corpus or file, each phrase once; for a story, the nearest chains.
 
     A Parquet file from `embed_to_file` is searched as it is, which is much faster.
     """
@@ -85,7 +87,11 @@ def similar(
     events, embedder = _query_events(query), loaded(model)
     wanted = embedder.embed_chain(events)
     best: dict[object, Match] = {}
-    for batch in _embedded(source, embedder, chains or len(events) > 1):
+    chains = chains or len({event.sentence for event in events} if isinstance(query, str) else events) > 1
+    reading = Reading(text_column=text_column, id_column=id_column, in_parts=not chains)
+    for batch in chain.from_iterable(
+        _embedded(path, embedder, chains, reading) for path in listed_paths(source)
+    ):
         for error in batch["error"].drop_null().to_pylist():
             log.warning("Not searched: %s", error)
         batch = batch.filter(pc.is_valid(batch["phrase"])) if batch["phrase"].null_count else batch
@@ -96,7 +102,7 @@ def similar(
             if len(best) == k and cosines[row] <= next(reversed(best.values())).similarity:
                 break
             match = Match(float(cosines[row]), *(batch[name][row].as_py() for name in Match._fields[1:]))
-            best.setdefault(match.id if match.position is None else match.phrase.lower(), match)
+            best.setdefault(match[1:] if match.position is None else match.phrase.lower(), match)
             best = dict(sorted(best.items(), key=lambda entry: -entry[1].similarity)[:k])
     if not best:
         raise ShemError(f"{source} has no events.")

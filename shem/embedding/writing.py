@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from shem.corpus.documents import Document, Reading, read_documents
 from shem.embedding.blocks import Block, blocks, embed_entries, probe
 from shem.errors import ShemError
-from shem.files import StrPath, staged
+from shem.files import StrPath, listed_paths, require_new, staged
 from shem.model import Model
 from shem.stories.models import ModelSource, loaded
 
@@ -56,8 +56,7 @@ def write_vectors(
 ) -> dict[str, int]:
     if output.suffix.lower() not in _WRITERS:
         raise ShemError(f"Name an output that ends in .npy or .parquet, not {output.name}.")
-    if output.exists():
-        raise ShemError(f"{output} already exists. Choose a new file, or remove this one.")
+    require_new(output)
     embedder, counts = loaded(model), Counter(vectors=0, empty=0, broken=0)
 
     def counted() -> Iterator[Block]:
@@ -75,7 +74,7 @@ def write_vectors(
 
 
 def embed_to_file(
-    inputs: StrPath | Sequence[StrPath],
+    inputs: StrPath | Iterable[StrPath],
     output: StrPath,
     model: ModelSource = None,
     *,
@@ -85,5 +84,4 @@ def embed_to_file(
 ) -> dict[str, int]:
     """Write a vector for each event of the inputs, or for each chain. Returns counts of what was written."""
     reading = Reading(text_column=text_column, id_column=id_column, in_parts=not chains)
-    paths = inputs if isinstance(inputs, list | tuple) else [str(inputs)]
-    return write_vectors(read_documents(paths, reading), Path(output), model, chains)
+    return write_vectors(read_documents(listed_paths(inputs), reading), Path(output), model, chains)

@@ -1,6 +1,7 @@
 """Checks what users pass to a model, and says what is wrong with it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
@@ -35,6 +36,8 @@ def listed(events: Iterable[Event]) -> list[Event]:
             "shem.extract(text) turns text into events" if isinstance(events, str) else "Put it in a list"
         )
         raise ShemError(f"Expected a list of events, but got one {type(events).__name__}. {advice}.")
+    if not isinstance(events, Iterable):
+        raise ShemError(f"Expected a list of events, but got {events!r:.80}.")
     return events if isinstance(events, list) else list(events)
 
 
@@ -65,6 +68,15 @@ def require_one_each(name: str, values: list[Any], chains: list[Any]) -> None:
         )
 
 
+def checked_pattern(event: Event) -> Event:
+    if event.verb.startswith(f"{BLANK} "):
+        particle = event.verb.removeprefix(f"{BLANK} ")
+        raise ShemError(
+            f"{particle!r} is part of a verb, as in 'give {particle}'. Give the whole verb, or none of it."
+        )
+    return event
+
+
 def read_options(options: FillOptions, k: int, known_frames: Sequence[str]) -> tuple[Event, Request]:
     """The pattern that candidates must fit, and the rest of the request."""
     require_between("k", k, 1, MAX_CANDIDATES)
@@ -73,11 +85,16 @@ def read_options(options: FillOptions, k: int, known_frames: Sequence[str]) -> t
     if (frame := options.get("frame")) is not None and frame not in known_frames:
         frame = frames.find(str(frame)) or str(frame)
         if frame not in known_frames:
+            if frames.find(frame):
+                raise ShemError(f"No verb evokes the frame {frame}, so no event has it.")
             raise ShemError(unknown_name("frame", frame, known_frames))
     seed = options.get("seed")
     if seed is not None:
         require_between("seed", seed, 0, 2**63)
-    pattern = normalise(Event.from_dict({slot: options.get(slot) or BLANK for slot in SLOTS}))
+    # The verb's own preposition moves to the modifier only if that is empty.
+    given = {slot: options.get(slot) or (None if slot == "modifier" else BLANK) for slot in SLOTS}
+    pattern = checked_pattern(normalise(Event.from_dict(given)))
+    pattern = replace(pattern, modifier=pattern.modifier or (None if given["modifier"] else BLANK))
     temperature = options.get("temperature", Request._field_defaults["temperature"])
     if not isinstance(temperature, Real) or not 0 < float(temperature) <= 10:
         raise ShemError(f"temperature must be above 0 and at most 10, but is {temperature!r}.")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from shem.corpus.batches import Batcher
 from shem.corpus.vocabulary import Vocabulary
@@ -15,8 +16,11 @@ from shem.errors import ShemError
 from shem.events import Chain, read_out
 from shem.files import require_vacant, staged
 from shem.nn.backbone import Backbone
+from shem.nn.bart import BartNetwork
+from shem.nn.network import Network
 from shem.nn.phrase_encoder import PhraseEncoder
 from shem.nn.presets import AnyNetwork
+from shem.nn.settings import LossWeights
 
 _SMALL_BATCH, _LARGE_BATCH = 64, 512
 
@@ -24,8 +28,10 @@ _SMALL_BATCH, _LARGE_BATCH = 64, 512
 class Embedder:
     """Events given to it must be canonical already."""
 
-    def __init__(self, network: AnyNetwork, vocabulary: Vocabulary, encoder: PhraseEncoder | None) -> None:
-        self._network, self._vocabulary = network, vocabulary
+    def __init__(
+        self, network: AnyNetwork, vocabulary: Vocabulary, encoder: PhraseEncoder | None, losses: LossWeights
+    ) -> None:
+        self._network, self._vocabulary, self._has_topics = network, vocabulary, losses.event_contrast > 0
         self._encoder = encoder or (network.backbone if isinstance(network.backbone, Backbone) else None)
         self._width = self._encoder.width if self._encoder else network.architecture.width
         self._batch_size = _LARGE_BATCH if encoder or network.backbone is None else _SMALL_BATCH
@@ -38,7 +44,14 @@ class Embedder:
         if self._encoder is not None:
             return self._encoder([read_out(event).lower() for event in events])
         batch = self._batcher.from_chains([[event] for event in events])
-        return self._network.embed(batch.to(next(self._network.parameters()).device))  # type: ignore[operator]
+        network, batch = self._network, batch.to(next(self._network.parameters()).device)
+        if isinstance(network, BartNetwork):
+            return network.embed(batch)
+        assert isinstance(network, Network)
+        read = network.read(batch)
+        return functional.normalize(
+            network.topic(read).embeddings if self._has_topics else read.vectors, dim=-1
+        )[:, 0]
 
     def _blocks(self, chains: Sequence[Chain]) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows of all the chains' events, a few at a time."""
@@ -59,7 +72,7 @@ class Embedder:
         sums = torch.zeros(len(chains), self._width)
         for place, block in self._blocks(chains):
             sums.index_add_(0, owners[place], torch.from_numpy(block))
-        return torch.nn.functional.normalize(sums, dim=-1).numpy()
+        return functional.normalize(sums, dim=-1).numpy()
 
     def export(self, folder: Path) -> None:
         if self._encoder is None:

@@ -50,6 +50,11 @@ class Gap(NamedTuple):
         return self.events[self.at]
 
     @property
+    def frame(self) -> str | None:
+        """The one that the pattern has, and keeps."""
+        return None if self.pattern.frame == BLANK else self.pattern.frame
+
+    @property
     def free(self) -> tuple[bool, ...]:
         return tuple(getattr(self.pattern, slot) == BLANK for slot in SLOTS)
 
@@ -123,7 +128,7 @@ def _candidates(runner: Runner, request: Request, gap: Gap, found: Sequence) -> 
             generated = Event(verb or BLANK, subject, target, modifier, gap.pattern.frame, negated)
             event = normalise(generated)
             # Slots that do not go together, such as "take" with the modifier "on", spell another event.
-            sound = identity(event) == identity(generated) and _is_sensible(event)
+            sound = identity(event) == identity(generated) and (_is_sensible(event) or not any(free))
             if sound and not any(_repeats(event, told) for told in neighbours):
                 probability = min(1.0, math.exp(log_probability - log_given))
                 yield log_probability if promise is None else promise, Candidate(event, probability)
@@ -176,7 +181,7 @@ def _fill_batch(runner: Runner, request: Request, gaps: list[Gap]) -> list[list[
     context = select(context, places)
     plan = Plan(
         gaps[0].free,
-        not request.completing,
+        not (request.completing or gaps[0].pattern.negated),
         None if request.frame is None else runner.vocabulary.frames.index(request.frame),
         *_sizes(runner, request, gaps[0].free),
         story_only=runner.story_only,
@@ -186,21 +191,25 @@ def _fill_batch(runner: Runner, request: Request, gaps: list[Gap]) -> list[list[
     found = search(runner.likelihood, Gaps(select(events, places), context, sources), plan)
     by_gap = zip(gaps, *(field.tolist() for field in found), strict=True)
     rows = [_candidates(runner, request, gap, fields) for gap, *fields in by_gap]
-    if request.frame is None:
-        return _with_frames(runner, rows, context.left + context.right)
-    return [[Candidate(normalise(event, frame=request.frame), p) for event, p in row] for row in rows]
+    if request.frame is not None:
+        return [[Candidate(normalise(event, frame=request.frame), p) for event, p in row] for row in rows]
+    inferred = _with_frames(runner, rows, context.left + context.right)
+    return [row if gap.frame else other for gap, row, other in zip(gaps, rows, inferred, strict=True)]
 
 
 def fill(runner: Runner, gaps: Sequence[Gap], request: Request) -> list[list[Candidate]]:
-    """Gaps are searched together with those that have the same slots free."""
-    alike: dict[tuple[bool, ...], list[int]] = {}
+    """Gaps are searched together with those that have the same slots free, and the same frame to evoke."""
+    alike: dict[tuple[tuple[bool, ...], Request], list[int]] = {}
     for number, gap in enumerate(gaps):
-        alike.setdefault(gap.free, []).append(number)
+        guided = gap.frame and gap.free[VERB] and gap.frame in runner.vocabulary.frames
+        alike.setdefault((gap.free, request._replace(frame=gap.frame) if guided else request), []).append(
+            number
+        )
     rows: dict[int, list[Candidate]] = {}
-    for free, numbers in alike.items():
-        budget = _HYPOTHESES_PER_BATCH // math.prod(_sizes(runner, request, free))
+    for (free, asked), numbers in alike.items():
+        budget = _HYPOTHESES_PER_BATCH // math.prod(_sizes(runner, asked, free))
         filled = in_batches(
-            partial(_fill_batch, runner, request), [gaps[n] for n in numbers], lambda _: 1, budget
+            partial(_fill_batch, runner, asked), [gaps[n] for n in numbers], lambda _: 1, budget
         )
         rows.update(zip(numbers, filled, strict=True))
     return [rows[number] for number in range(len(gaps))]

@@ -18,7 +18,7 @@ _REACH = 2
 def gap_probabilities(runner: Runner, chains: Sequence[Chain]) -> list[list[float]]:
     """A long chain is read in overlapping stretches, so memory does not grow with it."""
     scorer = runner.network.gaps
-    if scorer is None:
+    if scorer is None or "gaps" not in runner.trained:
         raise ShemError("This model was trained without finding gaps. Train it again, or mark gaps with [?].")
 
     def score(stretches: list[tuple[Chain, int]]) -> list[list[float]]:

@@ -38,11 +38,18 @@ def locate(source: StrPath | None) -> Path:
 
 def is_sentence_encoder(source: StrPath) -> bool:
     """Whether a folder or hub id is a sentence-transformers model, and so not one of shem's."""
-    return (locate(source) / "modules.json").is_file()
+    is_short_name = (
+        re.fullmatch(r"(all|paraphrase|multi-qa)-[\w.-]+", str(source)) and not Path(source).exists()
+    )
+    return bool(is_short_name) or (locate(source) / "modules.json").is_file()
 
 
 def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> Model:
     """Open the model in the package, or one in a folder, or one on the Hugging Face hub ("owner/name")."""
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise ShemError(f"This machine has no device {str(device)!r}. Try 'cpu'.") from error
     folder = locate(source)
     network, vocabulary, training = storage.read(folder)
     encoder = storage.read_encoder(folder)

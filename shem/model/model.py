@@ -17,6 +17,7 @@ from shem.model.arguments import (
     FillOptions,
     canonical,
     checked_chain,
+    checked_pattern,
     listed,
     read_options,
     require_between,
@@ -30,6 +31,7 @@ from shem.model.runner import Runner, in_batches, regroup
 from shem.nn.network import Network
 from shem.nn.phrase_encoder import PhraseEncoder
 from shem.nn.presets import AnyNetwork
+from shem.nn.settings import LossWeights
 
 MAX_SEQUENCE_LENGTH = 32
 MAX_SEQUENCES = 100
@@ -57,20 +59,17 @@ class Model:
         encoder: PhraseEncoder | None = None,
     ) -> None:
         self._network, self._vocabulary = network.eval().requires_grad_(False), vocabulary
-        self._embedder = Embedder(network, vocabulary, encoder)
-        self.training = training
+        self.training, settings = training, training.get("settings", {})
+        self._losses = LossWeights(**settings.get("weights", {})).under(settings.get("objective", "both"))
+        self._embedder = Embedder(network, vocabulary, encoder, self._losses)
 
     @cached_property
     def runner(self) -> Runner:
-        objective = self.training.get("settings", {}).get("objective", "both")
-        if not isinstance(self._network, Network) or objective != "both":
-            cause = (
-                f"the objective {objective!r}"
-                if objective != "both"
-                else f"the preset {self._network.preset!r}"
-            )
-            raise ShemError(f"This model only embeds events, since it was trained with {cause}.")
-        return Runner(self._network, self._vocabulary)
+        if not isinstance(self._network, Network):
+            raise ShemError(f"This model only embeds events, since its preset is {self._network.preset}.")
+        if not self._losses.base_rebuild:
+            raise ShemError("This model only embeds events, since it was trained without reconstruction.")
+        return Runner(self._network, self._vocabulary, self._losses)
 
     def fill(self, events: Chain, at: int, k: int = 5, **options: Unpack[FillOptions]) -> list[Candidate]:
         """k events that may be missing just before `events[at]`; at `len(events)`, that may come next."""
@@ -138,7 +137,10 @@ class Model:
 
     def complete_many(self, chains: Iterable[Chain], k: int = 5) -> list[list[list[Candidate]]]:
         require_between("k", k, 1, MAX_CANDIDATES)
-        stories, reach = [canonical(events) for events in chains], self.runner.reach
+        stories, reach = (
+            [list(map(checked_pattern, canonical(events))) for events in chains],
+            self.runner.reach,
+        )
         gaps = [
             Gap(events[max(0, at - reach) : at + reach + 1], min(at, reach))
             for events in stories

@@ -68,7 +68,8 @@ def _new_share(pair: Continuation) -> float:
 def score(runner: Runner, pairs: Sequence[Continuation]) -> list[float]:
     def score_batch(batch: list[Continuation]) -> list[float]:
         opening, order = _sequence(runner, batch)
-        fit = _topic(runner, batch) + _OPENING_WEIGHT * opening
+        order *= "order" in runner.trained
+        fit = _topic(runner, batch) * ("event_contrast" in runner.trained) + _OPENING_WEIGHT * opening
         news = torch.tensor(list(map(_new_share, batch)), device=runner.device)
         return (fit.minimum(fit * news) + _ORDER_WEIGHT * order).tolist()
 

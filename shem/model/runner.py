@@ -16,6 +16,7 @@ from shem.nn.encoders import Context, Events
 from shem.nn.layers import select
 from shem.nn.likelihood import Likelihood
 from shem.nn.network import Network
+from shem.nn.settings import LossWeights
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -64,9 +65,10 @@ def regroup(results: Iterable[Result], groups: Iterable[Sized]) -> list[list[Res
 class Runner:
     """The network with its vocabulary. Chains given to it must be canonical already."""
 
-    def __init__(self, network: Network, vocabulary: Vocabulary) -> None:
+    def __init__(self, network: Network, vocabulary: Vocabulary, losses: LossWeights | None = None) -> None:
         self.network = network.eval().requires_grad_(False)
         self.vocabulary = vocabulary
+        self.trained = {name for name, weight in losses or LossWeights() if weight}
         self.reach = network.architecture.reach
         self.device = network.words.codes.device
         self._batcher = Batcher(vocabulary)

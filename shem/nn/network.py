@@ -59,10 +59,6 @@ class Network(nn.Module):
     def read(self, batch: Batch, blanked: Tensor | None = None) -> Events:
         return self.event_encoder(batch, self.words, blanked, self._read_phrases(batch, blanked))
 
-    def embed(self, batch: Batch) -> Tensor:
-        """[B, D], for chains of one event."""
-        return self.topic(self.read(batch)).embeddings[:, 0]
-
     def frame_logits(self, events: Events, context: Context) -> Tensor:
         return self.frames.posterior(events.vectors, context.left + context.right)
 

@@ -4,7 +4,6 @@ It runs without transformers and without padding. `save` writes the same network
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shem.corpus.batches import subword_tokenizer
+from shem.corpus.batches import Speller
 from shem.nn.layers import WideLinear
 from shem.nn.settings import Section
 
@@ -75,12 +74,14 @@ class PhraseEncoder(nn.Module):
         self.norm = nn.LayerNorm(architecture.width, _NORM_EPSILON)
         self.layers = nn.ModuleList(_Layer(architecture) for _ in range(architecture.depth))
         self.output = WideLinear(architecture.width, architecture.width)
-        self._tokenizer = tokenizer = subword_tokenizer(subwords)
-        self._tokens_of = lru_cache(maxsize=100_000)(lambda word: tokenizer.encode(word).ids)
+        self._speller = Speller(subwords)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
         """A unit row for each text. One that has no token is read as an unknown one."""
-        rows = [[*chain.from_iterable(map(self._tokens_of, text.split()))][:MAX_TOKENS] for text in texts]
+        rows = [
+            [*chain.from_iterable(map(self._speller.__getitem__, text.split()))][:MAX_TOKENS]
+            for text in texts
+        ]
         rows = [row or [self.subwords.index("[UNK]")] for row in rows]
         lengths = np.fromiter(map(len, rows), np.int64)
         order = lengths.argsort(kind="stable")
@@ -120,7 +121,9 @@ class PhraseEncoder(nn.Module):
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
         from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+        from transformers.utils.logging import disable_progress_bar
 
+        disable_progress_bar()
         size = self.architecture
         config = {
             "vocab_size": len(self.subwords),
@@ -136,7 +139,7 @@ class PhraseEncoder(nn.Module):
         bert = BertModel(BertConfig.from_dict(config))
         bert.load_state_dict(self._bert_weights())
         tokenizer = PreTrainedTokenizerFast(
-            tokenizer_object=self._tokenizer, pad_token="[PAD]", model_max_length=MAX_TOKENS
+            tokenizer_object=self._speller.tokenizer, pad_token="[PAD]", model_max_length=MAX_TOKENS
         )
         output = Dense(size.width, size.width, activation_function=nn.Identity())
         output.linear.load_state_dict(self.output.state_dict())

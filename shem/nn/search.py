@@ -129,13 +129,15 @@ def _choose_verbs(likelihood: Likelihood, states: Tensor, gaps: Gaps, plan: Plan
     """Classes [N, V], their log-probabilities, and what the frame and the noise add to their promise."""
     verbs = likelihood.verbs(states, gaps.context)
     scores = likelihood.of_every_verb(verbs)
-    if not plan.free[VERB]:
-        given = gaps.pattern.classes[:, VERB, None]
-        return given, scores.gather(1, given) + gaps.pattern.spelling[:, VERB, None], torch.zeros_like(given)
     extra = torch.zeros_like(scores)
     if plan.frame is not None:
         extra = likelihood.with_one_frame(verbs, plan.frame) - scores
+        # Nothing is known of a verb that is not listed.
+        extra[:, OTHER] = 0
         scores = scores.masked_fill(extra < _EVOKES_FRAME, IMPOSSIBLE)
+    if not plan.free[VERB]:
+        given = gaps.pattern.classes[:, VERB, None]
+        return given, scores.gather(1, given) + gaps.pattern.spelling[:, VERB, None], torch.zeros_like(given)
     if plan.noise is not None:
         extra += plan.noise(1, scores.shape[1])[:, 0]
     scores[:, [ABSENT, OTHER]] = IMPOSSIBLE

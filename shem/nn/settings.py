@@ -1,10 +1,15 @@
 """The network's size, and the weight of each loss."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Objective = Literal["both", "reconstruction", "contrastive"]
+_LEFT_OUT = {
+    "reconstruction": ("latent_contrast", "event_contrast", "order", "gaps"),
+    "contrastive": ("base_rebuild", "abstract_rebuild", "base_kl", "abstract_kl", "frames", "projection"),
+}
 
 
 class Section(BaseModel):
@@ -45,3 +50,7 @@ class LossWeights(Section):
     gaps: Weight = 6.0
     prototypes: Weight = 0.3
     masked_words: Weight = 1.0
+
+    def under(self, objective: Objective) -> "LossWeights":
+        """With zero for the losses that the objective leaves out."""
+        return self.model_copy(update=dict.fromkeys(_LEFT_OUT.get(objective, ()), 0.0))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shem.corpus.inputs.document import Document
 from shem.errors import ShemError
 from shem.events import phrase
-from shem.files import StrPath, staged
+from shem.files import StrPath, require_new, staged
 from shem.stories.filler import Filler
 from shem.stories.given import GivenStory, as_document
 from shem.stories.models import ModelSource
@@ -37,11 +37,6 @@ def _templates() -> "Environment":
     templates.filters.update(phrase=phrase, percent=_percent)
     templates.globals.update(longest_stretch=LONGEST_STRETCH)
     return templates
-
-
-def require_new(path: Path) -> None:
-    if path.exists() or path.is_symlink():
-        raise ShemError(f"{path} already exists. Choose a new name, or remove this file.")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ ModelSource: TypeAlias = "Model | StrPath | None"
 
 
 @lru_cache(maxsize=4)
-def _load(source: Path | str | None) -> "Model":
+def _load(source: Path | str | None, saved: int | None = None) -> "Model":
     import torch
 
     from shem.model import load
@@ -27,6 +27,9 @@ def _load(source: Path | str | None) -> "Model":
 
 
 def loaded(model: ModelSource) -> "Model":
+    if isinstance(model, str | os.PathLike) and (config := Path(model, "config.json")).is_file():
+        # Training may have saved newer weights there.
+        return _load(Path(model).resolve(), config.stat().st_mtime_ns)
     if isinstance(model, os.PathLike):
         return _load(Path(model))
     return _load(model) if model is None or isinstance(model, str) else model

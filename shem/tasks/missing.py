@@ -100,6 +100,6 @@ def evaluate_missing(
     stories = sample.stories(data, CHAIN_LENGTH)
     reports = _recall_reports(model, data, removals(stories, sample), language_model)
     reports += evaluate_scenario(model, str(data), stories, sample)
-    if model.runner.network.gaps is not None:
+    if model.runner.network.gaps is not None and "gaps" in model.runner.trained:
         reports.append(evaluate_gaps(model, str(data), stories, sample))
     return reports

@@ -33,6 +33,7 @@ class ShemModule(LightningModule):
         self.network = network.train()
         self.average = deepcopy(network).eval().requires_grad_(False)
         self.settings = settings
+        self._weights = settings.weights.under(settings.objective)
         self.chains_seen = 0
 
     def _loss(self, network: AnyNetwork, batch: Batch, stage: str, step: int, kl_share: float) -> Tensor:
@@ -41,10 +42,7 @@ class ShemModule(LightningModule):
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             torch.manual_seed(int(dropout))
             terms = losses(network, batch, torch.Generator(self.device).manual_seed(int(own)))
-        weights = {
-            name: w * (kl_share if name in _KL_TERMS else 1)
-            for name, w in self.settings.loss_weights().items()
-        }
+        weights = {name: w * (kl_share if name in _KL_TERMS else 1) for name, w in self._weights}
         loss = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
         if stage != "train" or (self.global_step + 1) % LOG_EVERY == 0:
             logged = {f"{stage}/{name}": value for name, value in {"loss": loss, **terms}.items()}

@@ -13,7 +13,7 @@ import frames
 from shem.errors import ShemError, unknown_name
 from shem.files import StrPath, read_text
 from shem.nn.presets import Preset
-from shem.nn.settings import Architecture, LossWeights, Section
+from shem.nn.settings import Architecture, LossWeights, Objective, Section
 
 
 class Settings(Section):
@@ -21,7 +21,7 @@ class Settings(Section):
 
     preset: Preset = "base"
     backbone: str | None = Field(None, min_length=1)
-    objective: Literal["both", "reconstruction", "contrastive"] = "both"
+    objective: Objective = "both"
     observe: float = Field(0.7, ge=0, le=1)
     relation: str = "inheritance"
     seed: int = Field(0, ge=0, lt=2**32)
@@ -59,16 +59,7 @@ class Settings(Section):
             raise ShemError("swcc has no reconstruction to choose. Set its losses under weights.")
         return self
 
-    def loss_weights(self) -> dict[str, float]:
-        """With zero for the losses that the objective leaves out."""
-        left_out = {"both": (), "reconstruction": _CONTRASTIVE, "contrastive": _RECONSTRUCTIVE}[
-            self.objective
-        ]
-        return dict(self.weights) | dict.fromkeys(left_out, 0.0)
 
-
-_CONTRASTIVE = ("latent_contrast", "event_contrast", "order", "gaps")
-_RECONSTRUCTIVE = ("base_rebuild", "abstract_rebuild", "base_kl", "abstract_kl", "frames", "projection")
 # A pretrained encoder is far slower than the rest, so its steps and validations are smaller.
 _WITH_BACKBONE = {"batch_size": 32, "validate_every": 200, "validation_chains": 256}
 _PRESETS: dict[str, dict[str, Any]] = {
@@ -82,7 +73,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "warmup_steps": 1,
         "validate_every": 20,
         "network": {"abstract_frames": 1},
-        "weights": dict.fromkeys(_RECONSTRUCTIVE, 0.1)
+        "weights": dict.fromkeys(["base_kl", "abstract_kl", "frames", "projection"], 0.1)
         | {"base_rebuild": 1, "abstract_rebuild": 1, "latent_contrast": 20},
     },
     "swcc": {

@@ -61,7 +61,8 @@ def test_a_broken_record_never_shifts_rows_in_silence(stories, tmp_path):
     [
         ("verb,subject\ngo,he\n", "in.txt", r"ends in \.npy or \.parquet"),
         ("verb,subject\ngo,he\n", "taken.npy", "already exists"),
-        ("man|passed|exam\nshe|ate|bread\n", "v.parquet", "Give it a header"),
+        ("man|passed|exam\nshe|ate|bread\n", "v.parquet", "looks like a list"),
+        ("man passed exam\ndog bites man", "v.npy", "looks like a list"),
         ("", "v.npy", "no events"),
     ],
 )
@@ -104,3 +105,17 @@ def test_another_models_vectors_are_refused(stories, model, tmp_path):
     shem.embed_to_file(stories, tmp_path / "v.parquet", model)
     with pytest.raises(shem.ShemError, match="Another model"):
         shem.similar(EVENTS[0], tmp_path / "v.parquet")
+
+
+def test_rows_keep_their_places_around_a_broken_one_and_marks_are_no_events(tmp_path):
+    (tmp_path / "t.csv").write_text("subject,verb,object\nhe,won,race\na,,b\nshe,lost,it\n,[?],\n")
+    shem.embed_to_file(tmp_path.glob("*.csv"), tmp_path / "v.parquet")
+    table = pq.read_table(tmp_path / "v.parquet").to_pydict()
+    assert (table["position"], table["phrase"]) == ([0, None, 2], ["he won race", None, "she lost it"])
+
+
+def test_a_model_that_trains_further_is_loaded_again(stories, train_tiny, tmp_path):
+    for steps in 1, 9:
+        train_tiny(tmp_path / "model", max_steps=steps)
+        shem.embed_to_file(stories, tmp_path / f"{steps}.npy", str(tmp_path / "model"))
+    assert not np.allclose(np.load(tmp_path / "1.npy"), np.load(tmp_path / "9.npy"), atol=1e-3)

@@ -1,6 +1,7 @@
 """The model in the package. Tests run with the hub switched off."""
 
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import frames
 import shem
 from shem import Event
 from shem.tasks import evaluate_similarity
@@ -99,3 +101,27 @@ def test_sentence_transformers_alone_gives_the_same_vectors(shipped, tmp_path):
     assert np.allclose(json.loads(printed), shipped.embed(events), atol=1e-5)
     with pytest.raises(shem.ShemError, match="already exists"):
         shipped.export_encoder(tmp_path / "encoder")
+
+
+def test_a_given_verb_brings_its_preposition_negation_and_voice(shipped):
+    def fills(**options):
+        return [event for event, _ in shipped.fill(CAREER, at=2, **options)]
+
+    assert {(event.verb, event.modifier) for event in fills(verb="withdrew from")} == {("withdraw", "from")}
+    assert {event.negated for event in fills(verb="did not win")} == {True}
+    assert {event.subject for event in fills(verb="was hired by", object="firm")} == {"firm"}
+    assert fills(verb="eat", frame="Ingestion") and not fills(verb="eat", frame="Cure")
+    with pytest.raises(shem.ShemError, match="part of a verb"):
+        fills(modifier="up")
+
+
+def test_complete_keeps_a_given_frame(shipped):
+    blanks = [Event(shem.BLANK, "firm", "her", frame="Hiring"), Event("win", "she", shem.BLANK, frame="Mine")]
+    verbs, objects = shipped.complete([*CAREER, *blanks])[-2:]
+    assert "Hiring" in frames.frames_of(verbs[0].event.verb)
+    assert {event.frame for event, _ in verbs + objects} == {"Hiring", "Mine"}
+
+
+def test_a_model_can_be_sent_to_another_process(shipped):
+    fills, copy = shipped.fill(CAREER, at=1), pickle.loads(pickle.dumps(shipped))
+    assert copy.fill(CAREER, at=1) == fills and np.array_equal(copy.embed(CAREER), shipped.embed(CAREER))

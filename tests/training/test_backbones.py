@@ -15,7 +15,6 @@ from transformers import (
 import shem
 from shem.corpus.batches import subword_tokenizer
 from shem.nn.swcc import balanced
-from shem.training.settings import resolve_settings
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 SUBWORDS = [
@@ -112,16 +111,21 @@ def test_resumed_equals_uninterrupted_with_dropout_and_accumulation(train, prese
     assert np.array_equal(whole, parts)
 
 
-def test_one_objective_leaves_the_other_out(train, story, tmp_path):
-    weights = {
-        name: resolve_settings(None, {"objective": name}).loss_weights()
-        for name in ("reconstruction", "contrastive", "both")
-    }
-    for loss in "base_rebuild", "frames", "latent_contrast", "event_contrast":
-        assert weights["reconstruction"][loss] + weights["contrastive"][loss] == weights["both"][loss]
-    train(tmp_path / "model", "base", objective="contrastive", max_steps=1)
-    with pytest.raises(shem.ShemError, match=r"only embeds.*contrastive"):
-        shem.load(tmp_path / "model").surprise(story("crime", "Al"))
+@pytest.mark.parametrize(
+    ("objective", "untouched", "refused"),
+    [("contrastive", "base_decoder.", "surprise"), ("reconstruction", "topic.", "gaps")],
+)
+def test_one_objective_leaves_the_other_out(train_tiny, story, tmp_path, objective, untouched, refused):
+    stages = []
+    for steps in 1, 8:
+        train_tiny(tmp_path / "model", objective=objective, weight_decay=0, max_steps=steps)
+        stages.append(
+            {name: w.clone() for name, w in load_file(tmp_path / "model/model.safetensors").items()}
+        )
+    moved = {name for name, weights in stages[0].items() if not torch.allclose(weights, stages[1][name])}
+    assert moved and not any(name.startswith(untouched) for name in moved)
+    with pytest.raises(shem.ShemError, match="trained without"):
+        getattr(shem.load(tmp_path / "model"), refused)(story("crime", "Al"))
 
 
 def test_a_wrong_backbone_is_refused(train, backbones, tmp_path):

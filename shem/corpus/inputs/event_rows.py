@@ -107,6 +107,9 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
                     _event(row, columns if same else event_columns(row.fields, source.reading) or columns)
                 )
             except ValueError as error:
+                if in_parts:
+                    yield from [Document(document_id, events=events, first_position=done)] * bool(events)
+                    events, done = [], done + len(events) + 1
                 yield source.broken(source.id_at(row.number), row.place, error)
         if next(members, None):  # noqa: B031
             problem = f"a chain may have {MAX_CHAIN:,} events. Name the chains' ids with --id-column."
