@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import random
+import signal
 from dataclasses import replace
 
 import pytest
@@ -15,6 +16,8 @@ from shem.corpus.building import build_corpus
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SCRIPTS = {
     "illness": "fall X -, visit X hospital, treat doctors X, recover X -, leave X ward, thank X nurses",
