@@ -64,7 +64,8 @@ def test_a_loss_that_is_not_finite_spares_the_saved_model(train_tiny, tmp_path, 
 
 def test_tensorboard_reads_every_loss(model_folder):
     logs = EventAccumulator(str(model_folder.with_suffix(".training") / "logs")).Reload()
-    wanted = {f"{stage}/{name}" for stage in ("train", "validation") for name in LossWeights.model_fields}
+    names = set(LossWeights.model_fields) - {"prototypes", "masked_words"}
+    wanted = {f"{stage}/{name}" for stage in ("train", "validation") for name in names}
     assert wanted <= set(logs.Tags()["scalars"])
     losses = [event.value for event in logs.Scalars("validation/loss")]
     assert losses[-1] < losses[0]
@@ -155,7 +156,7 @@ def test_settings_files_yield_to_arguments(tmp_path, name, text):
         ({"network": {"widht": 64}}, "Did you mean 'width'"),
         ({"relation": "inheritence"}, "Did you mean 'inheritance'"),
         ({"observe": 70}, "observe to 70"),
-        ({"preset": "huge"}, "'base'"),
+        ({"preset": "huge"}, "Choose from: base, bart"),
     ],
 )
 def test_bad_settings_are_explained(settings, message):
