@@ -12,7 +12,12 @@ from shem.cli.output import AsJson, print_summary
 def train(
     corpus: Annotated[Path, typer.Argument(help="A folder that `shem extract` wrote.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model's folder.")],
-    preset: Annotated[str | None, typer.Option(help="base, bart or swcc.", show_default="base")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="base, paper, ssdvae, haqae, lm, bart or swcc.", show_default="base")
+    ] = None,
+    start_from: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Fine-tune a folder, a hub id, or: shipped.")
+    ] = None,
     backbone: Annotated[
         str | None, typer.Option(help="A sentence-transformers model that reads the events.")
     ] = None,
@@ -24,6 +29,7 @@ def train(
     seed: Annotated[int | None, typer.Option(help="Decides all randomness.", show_default="0")] = None,
     max_time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop this run by then.")] = None,
     max_steps: Annotated[int | None, typer.Option(help="Stop at this step.")] = None,
+    devices: Annotated[int | None, typer.Option(help="GPUs, or else processes, on each machine.")] = None,
     config: Annotated[Path | None, typer.Option(help="More settings, as YAML, JSON or TOML.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -33,5 +39,7 @@ def train(
     options = {"preset": preset, "observe": observe, "relation": relation, "seed": seed}
     options |= {"backbone": backbone, "objective": objective}
     given: dict = {name: value for name, value in options.items() if value is not None}
-    report = training.train(corpus, output, max_time=max_time, max_steps=max_steps, config=config, **given)
-    print_summary(asdict(report), as_json)
+    given |= {"start_from": start_from, "max_time": max_time, "max_steps": max_steps, "devices": devices}
+    summary = asdict(training.train(corpus, output, config=config, **given))
+    if summary.pop("process") == 0:
+        print_summary(summary, as_json)

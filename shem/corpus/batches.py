@@ -1,6 +1,6 @@
 """Chains as tensors. Training and inference both come through `Batcher.from_numbers`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -43,9 +43,15 @@ class Batch(NamedTuple):
     spelling: Spelling
     written: Written
 
+    def _with_each(self, change: Callable[[Tensor], Tensor]) -> "Batch":
+        return Batch._make([*map(change, self[:-2]), Spelling(*map(change, self.spelling)), self.written])
+
     def to(self, device: torch.device) -> "Batch":
-        spelling = Spelling(*(tensor.to(device) for tensor in self.spelling))
-        return Batch._make([*(tensor.to(device) for tensor in self[:-2]), spelling, self.written])
+        return self._with_each(lambda tensor: tensor.to(device, non_blocking=tensor.is_pinned()))
+
+    def pinned(self) -> "Batch":
+        """In memory that a GPU copies from while the host goes on."""
+        return self._with_each(Tensor.pin_memory)
 
     def chains(self, blanked: Tensor | None = None) -> list[list[Event]]:
         """The events again, without frames, and with `BLANK` in the slots marked in `blanked` [B, T, 4]."""
@@ -63,8 +69,12 @@ class Batch(NamedTuple):
         ]
 
     def phrases(self, blanked: Tensor | None = None) -> list[list[str]]:
-        """What a sentence encoder reads."""
-        return [[read_out(event).lower() for event in events] for events in self.chains(blanked)]
+        return [list(map(plain_phrase, events)) for events in self.chains(blanked)]
+
+
+def plain_phrase(event: Event) -> str:
+    """What a sentence encoder reads."""
+    return read_out(event).lower()
 
 
 def subword_tokenizer(subwords: Sequence[str]) -> Tokenizer:

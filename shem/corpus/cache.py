@@ -3,6 +3,8 @@
 import json
 import os
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from shem.files import staged
 NO_FRAME = -1
 EVENT_RECORD = np.dtype([("words", "<i4", len(SLOTS)), ("frame", "<i4"), ("negated", "?")])
 _LAYOUT_VERSION = 1
+_EVENTS_AT_ONCE = 1_000_000
 # The test split stays out, so that nothing in training can read it.
 _CACHED_SPLITS = ("train", "validation")
 
@@ -39,14 +42,12 @@ class CorpusCache:
             if not self._folder.exists():
                 with staged(self._folder) as draft:
                     _build(corpus, draft)
-        try:
+        with self._reading():
             words = pa.ipc.open_file(pa.memory_map(str(self._folder / "spellings.arrow")))
             self.spellings: pa.Array = words.get_batch(0)["spelling"]
             self.counts: np.ndarray = np.load(self._folder / "counts.npy", mmap_mode="r")
             self.frames: list[str] = json.loads((self._folder / "frames.json").read_bytes())
             self._splits = {name: self._open_split(name) for name in _CACHED_SPLITS}
-        except (OSError, EOFError, ValueError) as error:
-            raise ShemError(f"The cache {self._folder} is damaged. Remove it, and run this again.") from error
 
     def _open_split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         offsets = np.load(self._folder / f"{name}.offsets.npy", mmap_mode="r")
@@ -57,6 +58,32 @@ class CorpusCache:
     def split(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """A split's `EVENT_RECORD`s, and the offsets at which its documents start and the last ends."""
         return self._splits[name]
+
+    def remembered(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """An array that follows from the corpus alone, so that only the first run pays for it."""
+        path = self._folder / f"{name}.npy"
+        if not path.exists():
+            with staged(path) as draft, draft.open("wb") as file:
+                np.save(file, compute())
+        with self._reading():
+            return np.load(path, mmap_mode="r")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, EOFError, ValueError) as error:
+            raise ShemError(f"The cache {self._folder} is damaged. Remove it, and run this again.") from error
+
+    def frame_counts(self) -> dict[str, int]:
+        """In the training split."""
+
+        def count_all() -> np.ndarray:
+            frames = self.split("train")[0]["frame"]
+            parts = np.array_split(frames, len(frames) // _EVENTS_AT_ONCE + 1)
+            return np.sum([np.bincount(part + 1, minlength=len(self.frames) + 1)[1:] for part in parts], 0)
+
+        return dict(zip(self.frames, self.remembered("frame-counts", count_all).tolist(), strict=True))
 
 
 def _number(column: pa.Array, numbers: defaultdict[str | None, int]) -> np.ndarray:

@@ -38,6 +38,10 @@ sentence-transformers/all-MiniLM-L6-v2 (Apache 2.0). A backbone keeps its own li
 _SHEM = "SHEM model (Roy Dipta, Rezaee and Ferraro, *SEM 2023)"
 _KINDS = {
     "base": f"A two-layer {_SHEM} of how events follow one another.",
+    "paper": f"A {_SHEM} with the published network, which ranks continuations and infers frames.",
+    "ssdvae": "An SSDVAE model (Rezaee and Ferraro 2021) of how events follow one another.",
+    "haqae": "An HAQAE model (Weber et al. 2018), which ranks continuations.",
+    "lm": "A language model of how events follow one another, with no latents.",
     "bart": f"A {_SHEM} on BART, which embeds events.",
     "swcc": "An SWCC model (Gao et al. 2022), which embeds events.",
 }

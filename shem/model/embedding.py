@@ -1,8 +1,7 @@
 """Vectors for events and chains, from the best encoder that a model has."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +9,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from shem.corpus.batches import Batcher
-from shem.corpus.vocabulary import Vocabulary
+from shem.batching import batches
+from shem.corpus.batches import plain_phrase
 from shem.errors import ShemError
-from shem.events import Chain, read_out
+from shem.events import Chain, Event
 from shem.files import require_vacant, staged
+from shem.model.reader import Reader
 from shem.nn.backbone import Backbone
-from shem.nn.bart import BartNetwork
 from shem.nn.network import Network
 from shem.nn.phrase_encoder import PhraseEncoder
-from shem.nn.presets import AnyNetwork
-from shem.nn.settings import LossWeights
+from shem.nn.swcc import SwccNetwork
 
 _SMALL_BATCH, _LARGE_BATCH = 64, 512
 
@@ -28,35 +26,26 @@ _SMALL_BATCH, _LARGE_BATCH = 64, 512
 class Embedder:
     """Events given to it must be canonical already."""
 
-    def __init__(
-        self, network: AnyNetwork, vocabulary: Vocabulary, encoder: PhraseEncoder | None, losses: LossWeights
-    ) -> None:
-        self._network, self._vocabulary, self._has_topics = network, vocabulary, losses.event_contrast > 0
-        self._encoder = encoder or (network.backbone if isinstance(network.backbone, Backbone) else None)
-        self._width = self._encoder.width if self._encoder else network.architecture.width
-        self._batch_size = _LARGE_BATCH if encoder or network.backbone is None else _SMALL_BATCH
-
-    @cached_property
-    def _batcher(self) -> Batcher:
-        return Batcher(self._vocabulary)
+    def __init__(self, reader: Reader, encoder: PhraseEncoder | None) -> None:
+        self._reader, backbone = reader, reader.network.backbone
+        self._encoder = encoder or (backbone if isinstance(backbone, Backbone) else None)
+        self._batch_size = _LARGE_BATCH if encoder or backbone is None else _SMALL_BATCH
+        with torch.inference_mode():
+            self._width = self._embed([Event("begin")]).shape[1]
 
     def _embed(self, events: Chain) -> Tensor:
         if self._encoder is not None:
-            return self._encoder([read_out(event).lower() for event in events])
-        batch = self._batcher.from_chains([[event] for event in events])
-        network, batch = self._network, batch.to(next(self._network.parameters()).device)
-        if isinstance(network, BartNetwork):
-            return network.embed(batch)
-        assert isinstance(network, Network)
-        read = network.read(batch)
-        return functional.normalize(
-            network.topic(read).embeddings if self._has_topics else read.vectors, dim=-1
-        )[:, 0]
+            return self._encoder(list(map(plain_phrase, events)))
+        network, batch = self._reader.network, self._reader.batch([[event] for event in events])
+        if isinstance(network, Network) and "event_contrast" in self._reader.trained:
+            return network.topic(network.read(batch)).embeddings[:, 0]
+        assert not isinstance(network, SwccNetwork)
+        return network.embed(batch)
 
     def _blocks(self, chains: Sequence[Chain]) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows of all the chains' events, a few at a time."""
-        events, start = chain.from_iterable(chains), 0
-        while batch := list(islice(events, self._batch_size)):
+        start = 0
+        for batch in batches(chain.from_iterable(chains), lambda _: 1, self._batch_size):
             with torch.inference_mode():
                 rows = self._embed(batch).cpu().numpy()
             yield slice(start, start := start + len(batch)), rows

@@ -15,10 +15,12 @@ from torch import Tensor
 
 from shem.corpus.vocabulary import LIST_OF_SLOT, MODIFIER, OBJECT, SUBJECT, VERB
 from shem.events import BLANK, SLOTS, Chain, Event, identity, normalise, word_key
+from shem.extraction import tag_frames
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import PARTICIPANTS
 from shem.nn.layers import IMPOSSIBLE, select
 from shem.nn.search import Gaps, Plan, search
+from shem.nn.ssdvae import Ssdvae
 
 ANY_EVENT = Event(BLANK, BLANK, BLANK, BLANK)
 # Every k up to this draws on the same candidates, so a shorter list is the start of a longer one.
@@ -164,7 +166,10 @@ def _gumbel_noise(gaps: list[Gap], request: Request, device: torch.device) -> Ca
 
 
 def _with_frames(runner: Runner, rows: list[list[Candidate]], surroundings: Tensor) -> list[list[Candidate]]:
-    """The frames that the model would infer if these events stood in their gaps."""
+    """The frames that the model would infer if these events stood in their gaps, or else the tagger's."""
+    if not isinstance(runner.network, Ssdvae):
+        tagged = iter(tag_frames([normalise(event, frame=BLANK) for row in rows for event, _ in row]))
+        return [[Candidate(next(tagged), probability) for _, probability in row] for row in rows]
     events = runner.read([[candidate.event for candidate in row] or [ANY_EVENT] for row in rows])
     inferred = runner.network.frames.posterior(events.vectors, surroundings[:, None]).argmax(-1).tolist()
     names = runner.vocabulary.frames
@@ -201,7 +206,7 @@ def fill(runner: Runner, gaps: Sequence[Gap], request: Request) -> list[list[Can
     """Gaps are searched together with those that have the same slots free, and the same frame to evoke."""
     alike: dict[tuple[tuple[bool, ...], Request], list[int]] = {}
     for number, gap in enumerate(gaps):
-        guided = gap.frame and gap.free[VERB] and gap.frame in runner.vocabulary.frames
+        guided = gap.frame and gap.free[VERB] and gap.frame in runner.frames
         alike.setdefault((gap.free, request._replace(frame=gap.frame) if guided else request), []).append(
             number
         )

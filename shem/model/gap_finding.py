@@ -9,17 +9,25 @@ from shem.errors import ShemError
 from shem.events import Chain
 from shem.model.filling import ANY_EVENT
 from shem.model.runner import EVENTS_PER_BATCH, Runner, in_batches, regroup
+from shem.nn.gap_scorer import GapScorer
+from shem.nn.network import Network
 
 # The scorer weighs the evidence. Before any, one place in five lacks an event, as in the benchmark.
 _LOG_PRIOR_ODDS = math.log(1 / 4)
 _REACH = 2
 
 
+def gap_scorer(runner: Runner) -> GapScorer | None:
+    """None for a model that has not learned to find gaps."""
+    return runner.network.gaps if isinstance(runner.network, Network) and "gaps" in runner.trained else None
+
+
 def gap_probabilities(runner: Runner, chains: Sequence[Chain]) -> list[list[float]]:
     """A long chain is read in overlapping stretches, so memory does not grow with it."""
-    scorer = runner.network.gaps
-    if scorer is None or "gaps" not in runner.trained:
-        raise ShemError("This model was trained without finding gaps. Train it again, or mark gaps with [?].")
+    if (scorer := gap_scorer(runner)) is None:
+        raise ShemError(
+            "This model was trained without finding gaps. Mark them with [?], or train a base model."
+        )
 
     def score(stretches: list[tuple[Chain, int]]) -> list[list[float]]:
         # The place after the last event needs a position, which is masked.

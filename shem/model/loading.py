@@ -1,6 +1,7 @@
 """`shem.load`."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -52,5 +53,6 @@ def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> M
         raise ShemError(f"This machine has no device {str(device)!r}. Try 'cpu'.") from error
     folder = locate(source)
     network, vocabulary, training = storage.read(folder)
-    encoder = storage.read_encoder(folder)
-    return Model(network.to(device), vocabulary, training, encoder and encoder.to(device))
+    return Model(
+        network.to(device), vocabulary, training, partial(storage.read_encoder, folder.resolve(), device)
+    )

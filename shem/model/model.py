@@ -1,9 +1,9 @@
 """What users call. It checks and normalises their events, and leaves the rest to its neighbours."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -27,21 +27,18 @@ from shem.model.bridging import CandidateChain
 from shem.model.embedding import Embedder
 from shem.model.filling import Candidate, Gap, Request
 from shem.model.gap_finding import gap_probabilities
+from shem.model.reader import Reader
+from shem.model.reconstruction import Autoencoder, ChainFrames, Reconstructor, infer_frames
 from shem.model.runner import Runner, in_batches, regroup
-from shem.nn.network import Network
+from shem.nn.language_model import LanguageModel
+from shem.nn.paper import PaperNetwork
 from shem.nn.phrase_encoder import PhraseEncoder
 from shem.nn.presets import AnyNetwork
 from shem.nn.settings import LossWeights
+from shem.nn.ssdvae import Ssdvae
 
 MAX_SEQUENCE_LENGTH = 32
 MAX_SEQUENCES = 100
-
-
-class ChainFrames(NamedTuple):
-    """A frame for each event, and the chain's distinct abstract frames."""
-
-    events: list[str]
-    abstract: list[str]
 
 
 class Model:
@@ -56,20 +53,45 @@ class Model:
         network: AnyNetwork,
         vocabulary: Vocabulary,
         training: dict[str, Any],
-        encoder: PhraseEncoder | None = None,
+        read_encoder: Callable[[], PhraseEncoder | None] = lambda: None,
     ) -> None:
-        self._network, self._vocabulary = network.eval().requires_grad_(False), vocabulary
-        self.training, settings = training, training.get("settings", {})
-        self._losses = LossWeights(**settings.get("weights", {})).under(settings.get("objective", "both"))
-        self._embedder = Embedder(network, vocabulary, encoder, self._losses)
+        self.training, self.vocabulary, self.preset = training, vocabulary, network.preset
+        settings = training.get("settings", {})
+        trained = LossWeights(**settings.get("weights", {})).under(settings.get("objective", "both"))
+        self._reader, self._read_encoder = Reader(network, vocabulary, set(trained)), read_encoder
+        self._decodes = "base_rebuild" in trained
+        self.generates = self._decodes and isinstance(network, LanguageModel)
+        self.reconstructs = self._decodes and isinstance(network, Autoencoder)
+        self.has_frames = self._decodes and isinstance(network, Ssdvae | PaperNetwork)
+
+    def require(self, action: str, possible: bool) -> None:
+        """Refuse what this kind of model cannot do, and say why."""
+        if possible:
+            return
+        cause = f"its preset is {self.preset}" if self._decodes else "it was trained without reconstruction"
+        limit = f"cannot {action}" if self.generates or self.reconstructs else "only embeds events"
+        raise ShemError(f"This model {limit}, since {cause}.")
 
     @cached_property
     def runner(self) -> Runner:
-        if not isinstance(self._network, Network):
-            raise ShemError(f"This model only embeds events, since its preset is {self._network.preset}.")
-        if not self._losses.base_rebuild:
-            raise ShemError("This model only embeds events, since it was trained without reconstruction.")
-        return Runner(self._network, self._vocabulary, self._losses)
+        self.require("predict events", self.generates)
+        assert isinstance(self._reader.network, LanguageModel)
+        return Runner(self._reader.network, self._reader)
+
+    @cached_property
+    def reconstructor(self) -> Reconstructor:
+        self.require("reconstruct chains", self.reconstructs)
+        assert isinstance(self._reader.network, Autoencoder)
+        return Reconstructor(self._reader.network, self._reader)
+
+    @property
+    def scorer(self) -> Runner | Reconstructor:
+        """What scores a continuation: a true likelihood if there is one."""
+        return self.runner if self.generates else self.reconstructor
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return Embedder(self._reader, self._read_encoder())
 
     def fill(self, events: Chain, at: int, k: int = 5, **options: Unpack[FillOptions]) -> list[Candidate]:
         """k events that may be missing just before `events[at]`; at `len(events)`, that may come next."""
@@ -79,7 +101,8 @@ class Model:
         self, chains: Iterable[Chain], at: int | Iterable[int], k: int = 5, **options: Unpack[FillOptions]
     ) -> list[list[Candidate]]:
         """`at` is a position for each chain, or one for all."""
-        pattern, request = read_options(options, k, self.runner.vocabulary.frames)
+        self.require("be given a frame", self.has_frames or not options.get("frame"))
+        pattern, request = read_options(options, k, self.runner.frames)
         gaps = [
             Gap.between(before, pattern, after, self.runner.reach)
             for before, after in self._sides(chains, at)
@@ -176,7 +199,7 @@ class Model:
             for story, offered in zip(stories, options, strict=True)
             for events in offered
         ]
-        return regroup(ranking.score(self.runner, pairs), options)
+        return regroup(ranking.score(self.scorer, pairs), options)
 
     def embed(self, events: Iterable[Event]) -> np.ndarray:
         """A float32 row of unit length for each event, which its neighbours do not affect."""
@@ -205,17 +228,10 @@ class Model:
         return self.frames_many([events])[0]
 
     def frames_many(self, chains: Iterable[Chain]) -> list[ChainFrames]:
-        network, names = self.runner.network, self.runner.vocabulary
-
-        def infer(batch: list[list[Event]]) -> Iterable[ChainFrames]:
-            events, context = self.runner.read_in_context(batch)
-            frames = network.frame_logits(events, context).argmax(-1)
-            abstract = network.abstract_frames(frames, events.mask)
-            for chain, below, above in zip(batch, frames.tolist(), abstract.tolist(), strict=True):
-                distinct = [names.abstract_frames[frame] for frame in dict.fromkeys(above)]
-                yield ChainFrames([names.frames[frame] for frame in below[: len(chain)]], distinct)
-
-        return in_batches(infer, [checked_chain(events) for events in chains], len)
+        network = self._reader.network
+        self.require("infer frames", self.has_frames)
+        assert isinstance(network, Ssdvae | PaperNetwork)
+        return infer_frames(network, self._reader, [checked_chain(events) for events in chains])
 
     def surprise(self, events: Chain) -> list[float]:
         """For each event, minus the natural log of its probability given the events before it."""

@@ -9,14 +9,14 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from shem.corpus.batches import Batcher
-from shem.corpus.vocabulary import LIST_OF_SLOT, SUBJECT, VERB, Vocabulary
+from shem.corpus.vocabulary import LIST_OF_SLOT, SUBJECT, VERB
 from shem.events import Chain, word_key
+from shem.model.reader import Reader
 from shem.nn.encoders import Context, Events
+from shem.nn.language_model import LanguageModel
 from shem.nn.layers import select
 from shem.nn.likelihood import Likelihood
-from shem.nn.network import Network
-from shem.nn.settings import LossWeights
+from shem.nn.ssdvae import Ssdvae
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -63,15 +63,13 @@ def regroup(results: Iterable[Result], groups: Iterable[Sized]) -> list[list[Res
 
 
 class Runner:
-    """The network with its vocabulary. Chains given to it must be canonical already."""
+    """A network that predicts events, with its vocabulary. Chains given to it must be canonical already."""
 
-    def __init__(self, network: Network, vocabulary: Vocabulary, losses: LossWeights | None = None) -> None:
-        self.network = network.eval().requires_grad_(False)
-        self.vocabulary = vocabulary
-        self.trained = {name for name, weight in losses or LossWeights() if weight}
+    def __init__(self, network: LanguageModel, reader: Reader) -> None:
+        self.network, self._reader = network, reader
+        self.vocabulary, self.trained, self.device = reader.vocabulary, reader.trained, reader.device
+        self.frames = self.vocabulary.frames if isinstance(network, Ssdvae) else []
         self.reach = network.architecture.reach
-        self.device = network.words.codes.device
-        self._batcher = Batcher(vocabulary)
 
     @cached_property
     def likelihood(self) -> Likelihood:
@@ -91,7 +89,7 @@ class Runner:
         return torch.tensor(marks, device=self.device)
 
     def read(self, chains: Sequence[Chain]) -> Events:
-        return self.network.read(self._batcher.from_chains(chains).to(self.device))
+        return self.network.read(self._reader.batch(chains))
 
     def read_in_context(self, chains: Sequence[Chain]) -> tuple[Events, Context]:
         events = self.read(chains)

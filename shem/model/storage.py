@@ -18,15 +18,15 @@ from shem.errors import ShemError
 from shem.files import read_manifest, staged, write_json
 from shem.model.card import model_card
 from shem.nn.phrase_encoder import PhraseArchitecture, PhraseEncoder
-from shem.nn.presets import AnyNetwork, build_network
+from shem.nn.presets import EVENT_NETWORKS, AnyNetwork, build_network
 from shem.nn.settings import Architecture
 from shem.nn.words import Subwords, shipped_subwords
 
 FORMAT_VERSION = 2
 CONFIG = "config.json"
-_WEIGHTS = "model.safetensors"
+WEIGHTS = "model.safetensors"
 _VOCABULARY = "vocabulary.json"
-_BACKBONE = "backbone"
+BACKBONE = "backbone"
 _ENCODER, _ENCODER_WEIGHTS = "encoder.json", "encoder.safetensors"
 _SUBWORDS = "words.codes", "words.step"
 
@@ -37,7 +37,7 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def _is_backbone(name: str) -> bool:
     """Those weights are in a folder of their own, as their library writes it."""
-    return name.startswith(f"{_BACKBONE}.")
+    return name.startswith(f"{BACKBONE}.")
 
 
 def save(
@@ -47,6 +47,7 @@ def save(
     training: dict[str, Any],
     *,
     compact: bool = False,
+    encoder: PhraseEncoder | None = None,
 ) -> None:
     """Write a new folder whole, or give newer weights to one that the same run wrote.
 
@@ -65,8 +66,8 @@ def save(
 
     def write_changing_files(place: Path) -> None:
         if network.backbone is not None:
-            _replace_files(place / _BACKBONE, network.backbone.save)
-        with staged(place / _WEIGHTS) as draft:
+            _replace_files(place / BACKBONE, network.backbone.save)
+        with staged(place / WEIGHTS) as draft:
             draft.write_bytes(safetensors.torch.save(weights))
         with staged(place / "README.md") as draft:
             draft.write_text(model_card(network.preset, vocabulary, training), encoding="utf-8")
@@ -80,11 +81,13 @@ def save(
         words = replace(vocabulary, subwords=[]) if compact else vocabulary
         (draft / _VOCABULARY).write_text(json.dumps(asdict(words), separators=(",", ":")))
         write_changing_files(draft)
+        if encoder is not None:
+            save_encoder(draft, encoder)
 
 
 def _replace_files(folder: Path, write: Callable[[Path], None]) -> None:
     """Each file is whole at every moment, though `write` may not see to that."""
-    with TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+    with TemporaryDirectory(dir=folder.parent, prefix=".", suffix=".partial") as scratch:
         write(Path(scratch))
         for path in filter(Path.is_file, list(Path(scratch).rglob("*"))):
             destination = folder / path.relative_to(scratch)
@@ -130,22 +133,24 @@ def read(folder: Path) -> tuple[AnyNetwork, Vocabulary, dict[str, Any]]:
     config = read_config(folder)
     with _reading(folder):
         vocabulary = Vocabulary(**json.loads((folder / _VOCABULARY).read_bytes()))
-        weights = safetensors.torch.load_file(folder / _WEIGHTS)
+        weights = safetensors.torch.load_file(folder / WEIGHTS)
         if not vocabulary.subwords:
             names, shared = shipped_subwords()
             vocabulary = replace(vocabulary, subwords=names)
             weights = _expanded(weights) | dict(zip(_SUBWORDS, shared, strict=True))
-        subwords = Subwords(*(weights[name] for name in _SUBWORDS)) if config["preset"] == "base" else None
+        subwords = (
+            Subwords(*(weights[name] for name in _SUBWORDS)) if config["preset"] in EVENT_NETWORKS else None
+        )
         # Format 1 had no gap scorer, and no setting for one.
         architecture = Architecture(**{"finds_gaps": config["format_version"] > 1} | config["network"])
-        backbone = str((folder / _BACKBONE).resolve(strict=True)) if config.get("backbone") else None
+        backbone = str((folder / BACKBONE).resolve(strict=True)) if config.get("backbone") else None
         network = build_network(config["preset"], architecture, vocabulary, subwords, backbone)
         pretrained = {name: values for name, values in network.state_dict().items() if _is_backbone(name)}
         network.load_state_dict(weights | pretrained)
         return network, vocabulary, config["training"]
 
 
-def read_encoder(folder: Path) -> PhraseEncoder | None:
+def read_encoder(folder: Path, device: str | torch.device = "cpu") -> PhraseEncoder | None:
     """None for a model that embeds with its network."""
     if not (folder / _ENCODER).exists() and not (folder / _ENCODER_WEIGHTS).exists():
         return None
@@ -153,4 +158,4 @@ def read_encoder(folder: Path) -> PhraseEncoder | None:
         config = json.loads((folder / _ENCODER).read_bytes())
         encoder = PhraseEncoder(PhraseArchitecture(**config["network"]), config["subwords"])
         encoder.load_state_dict(_expanded(safetensors.torch.load_file(folder / _ENCODER_WEIGHTS)))
-        return encoder
+        return encoder.to(device)

@@ -1,6 +1,7 @@
 """SHEM's published embedding model: one BART reads and rebuilds the chain for both latent layers."""
 
 import math
+from collections.abc import Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,14 @@ from shem.errors import ShemError
 from shem.events import SLOTS
 from shem.nn.backbone import loading
 from shem.nn.coherence import LatentContrast
-from shem.nn.latents import CompressionLayer, FrameLayer, divergence, inject, relaxed_sample
+from shem.nn.latents import (
+    CompressionLayer,
+    FrameLayer,
+    divergence,
+    inject,
+    published_frame_losses,
+    relaxed_sample,
+)
 from shem.nn.settings import Architecture
 
 _VERB_DROPOUT = 0.7
@@ -121,32 +129,31 @@ class BartNetwork(nn.Module):
         tokens = self.backbone.tokens(batch)
         sample = relaxed_sample(self._frame_logits(tokens, self.backbone.encode(tokens)), None)
         _, abstract, decoded = self._compress(
-            tokens, batch.mask, self.compression.project(sample, batch.mask), None
+            tokens, batch.mask, self.compression.projection(sample, batch.mask), None
         )
         return self.latent_contrast.joined(_last(tokens, decoded), abstract.mean(1))
 
-    def losses(self, batch: Batch, noise: torch.Generator) -> dict[str, Tensor]:
+    def losses(self, batch: Batch, noise: torch.Generator, wanted: Set[str]) -> dict[str, Tensor]:
         """In the published units: a mean over tokens, sums over a chain's latents, and uniform priors."""
         tokens, mask = self.backbone.tokens(batch), batch.mask
         states = self.backbone.encode(tokens)
         logits = self._frame_logits(tokens, states)
         inferred = self.frames.infer(logits, batch.frames, noise)
         base = self.backbone.decode(tokens, states, inferred.embeddings, mask)
-        projected = self.compression.project(inferred.sample.detach(), mask)
+        projected = self.compression.projection(inferred.sample.detach(), mask)
         abstract_logits, abstract, decoded = self._compress(tokens, mask, projected, noise)
         log_abstract = abstract_logits.log_softmax(-1)
 
         contrast = self.latent_contrast(
             _last(tokens, decoded), abstract.mean(1), inferred.embeddings, mask, _last(tokens, base)
         )
-        unobserved = mask & ~inferred.observed
         by_chain = {
-            "base_kl": divergence(logits.log_softmax(-1), -math.log(logits.shape[-1])) * unobserved,
             "abstract_kl": divergence(log_abstract, -math.log(log_abstract.shape[-1])),
-            "frames": inferred.cross_entropy,
             "projection": self.compression.cross_entropy(log_abstract, projected),
         }
-        return {name: values.sum() / len(mask) for name, values in by_chain.items()} | {
+        return {
+            **published_frame_losses(logits, batch),
+            **{name: values.sum() / len(mask) for name, values in by_chain.items()},
             "base_rebuild": self.backbone.token_loss(tokens, base),
             "abstract_rebuild": self.backbone.token_loss(tokens, decoded),
             "latent_contrast": (contrast * mask).sum() / mask.sum(),

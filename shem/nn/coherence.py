@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from shem.corpus.vocabulary import OBJECT
 from shem.nn.encoders import PARTICIPANTS, Context, Events
-from shem.nn.layers import IMPOSSIBLE, FeedForward, head, neighbours
+from shem.nn.layers import IMPOSSIBLE, FeedForward, constant, head, neighbours
 from shem.nn.settings import Architecture
 
 TEMPERATURE = 0.1
@@ -19,7 +19,7 @@ MATCH_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 def match_levels(cosines: Tensor) -> Tensor:
     """[...] to [..., levels]: how far each cosine is past each level, up to the next."""
-    return ((cosines[..., None] - cosines.new_tensor(MATCH_LEVELS)) * 5).clamp(0, 1)
+    return ((cosines[..., None] - constant(MATCH_LEVELS, cosines.device).to(cosines.dtype)) * 5).clamp(0, 1)
 
 
 class Topics(NamedTuple):

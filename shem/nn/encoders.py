@@ -76,12 +76,13 @@ class EventEncoder(nn.Module):
         A backbone's vectors of the `phrases` [B, T, D] take the place of the slots' sum.
         """
         pretrained = functional.embedding(batch.words, words.pretrained(batch.spelling))
+        # Slots come first, so that each layer's input is contiguous.
+        listed, learned = words.look_up((batch.classes + words.list_starts).permute(2, 0, 1))
         slots, outputs, log_frequency = [], [], []
-        for slot, layer in enumerate(self.slots):
-            classes = batch.classes[..., slot]
-            slots.append(layer(words(pretrained[:, :, slot], classes, slot)))
-            outputs.append(words.output_vectors(classes, slot))
-            log_frequency.append(words.lists[slot].log_frequency[classes])
+        for slot, (layer, own) in enumerate(zip(self.slots, learned.unbind(), strict=True)):
+            slots.append(layer(words(pretrained[:, :, slot], own)))
+            outputs.append(words.lists[slot].output(words(listed[slot], own)))
+            log_frequency.append(words.lists[slot].log_frequency[batch.classes[..., slot]])
         stacked = torch.stack(slots, dim=2)
         unknown = batch.words == BLANK_WORD
         known = ~unknown if blanked is None else ~(unknown | blanked)

@@ -41,12 +41,12 @@ class GapScorer(nn.Module):
             for distance in {view[b] - view[a] for view in views for a, b in _COMPARED}
         }
 
-        def at(values: Tensor, offset: int, *places: int) -> Tensor:
-            return neighbours(values, [offset]).squeeze(2) * seen[..., places].all(-1, keepdim=True)
+        def at(values: Tensor, offset: int, first: int, second: int) -> Tensor:
+            return neighbours(values, [offset]).squeeze(2) * (seen[..., first] & seen[..., second])[..., None]
 
         logits = []
         for view in views:
-            around = [at(placed[place], offset, place) for place, offset in enumerate(view)]
+            around = [at(placed[place], offset, place, place) for place, offset in enumerate(view)]
             matches = [at(levels[view[b] - view[a]], view[a], a, b) for a, b in _COMPARED]
             products = [around[a][..., :_RANK] * around[b][..., :_RANK] for a, b in _COMPARED]
             states = torch.stack(around).sum(0)[..., _RANK:] + self.products(torch.cat(products, -1))

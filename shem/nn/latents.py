@@ -1,16 +1,31 @@
 """SHEM's two latent layers: a frame for each event, and a few abstract frames for the chain."""
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from shem.corpus.batches import Batch
 from shem.corpus.cache import NO_FRAME
 from shem.corpus.vocabulary import Vocabulary
 from shem.nn.layers import IMPOSSIBLE, FeedForward, head, pick
 from shem.nn.settings import Architecture
 
 GUMBEL_TEMPERATURE = 0.5
+BASE_LAYER, COMPRESSION_LAYER = "base layer", "compression layer"
+
+
+class ChainLatents(NamedTuple):
+    """The likeliest, by number."""
+
+    frames: Tensor  # [B, T]
+    abstract: Tensor  # [B, H]
+
+
+def observed_marks(frames: Tensor, count: int) -> Tensor:
+    """One-hot rows [..., count], and empty ones for `NO_FRAME`."""
+    return frames[..., None] == torch.arange(count, device=frames.device)
 
 
 def inject(logits: Tensor, shown: Tensor) -> Tensor:
@@ -32,9 +47,23 @@ def divergence(log_posterior: Tensor, log_prior: Tensor | float) -> Tensor:
     return (log_posterior.clamp(min=-50).exp() * (log_posterior - log_prior)).sum(-1)
 
 
+def _cross_entropy(log_posterior: Tensor, frames: Tensor) -> Tensor:
+    return -pick(log_posterior, frames.clamp(min=0)) * (frames != NO_FRAME)
+
+
+def published_frame_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
+    """Summed over each chain: the observed frames' cross-entropy, and the others' KL from a uniform prior."""
+    log_posterior, unobserved = logits.log_softmax(-1), batch.mask & (batch.frames == NO_FRAME)
+    return {
+        "base_kl": (divergence(log_posterior, -math.log(logits.shape[-1])) * unobserved).sum(1).mean(),
+        "frames": _cross_entropy(log_posterior, batch.frames).sum(1).mean(),
+    }
+
+
 class Inferred(NamedTuple):
     """The base layer in training. Every field starts [B, T]."""
 
+    log_posterior: Tensor  # [F]
     sample: Tensor  # [F]
     embeddings: Tensor  # [D]
     observed: Tensor
@@ -58,11 +87,14 @@ class FrameLayer(nn.Module):
 
     def infer(self, logits: Tensor, frames: Tensor, noise: torch.Generator) -> Inferred:
         """A sample from the posterior, into which the observed `frames` [B, T] are injected."""
-        observed, known = frames != NO_FRAME, frames.clamp(min=0)
-        shown = torch.zeros_like(logits).scatter_(-1, known[..., None], observed[..., None].float())
-        sample = relaxed_sample(inject(logits, shown), noise)
+        sample = relaxed_sample(inject(logits, observed_marks(frames, len(self.table))), noise)
+        log_posterior = logits.log_softmax(-1)
         return Inferred(
-            sample, sample @ self.table, observed, -pick(logits.log_softmax(-1), known) * observed
+            log_posterior,
+            sample,
+            sample @ self.table,
+            frames != NO_FRAME,
+            _cross_entropy(log_posterior, frames),
         )
 
 
@@ -80,10 +112,25 @@ class GenerativeFrameLayer(FrameLayer):
         return self.prior_head(states).float().log_softmax(-1)
 
 
+class Projection(nn.Module):
+    """The sparse matrix from frames to abstract frames, as the rows and columns of its ones."""
+
+    ones: Tensor
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self._choices = len(vocabulary.abstract_frames)
+        self.register_buffer("ones", torch.tensor(vocabulary.projection).T, persistent=False)
+
+    def forward(self, frames: Tensor, mask: Tensor) -> Tensor:
+        """How many of each chain's frames [B, T, F] map to each abstract frame: [B, A]."""
+        rows, columns = self.ones
+        totals = (frames * mask[..., None]).sum(1)
+        return totals.new_zeros(len(frames), self._choices).index_add_(1, columns, totals[:, rows])
+
+
 class CompressionLayer(nn.Module):
     """Infers H abstract frames from a chain's frame embeddings."""
-
-    projection: Tensor
 
     def __init__(self, architecture: Architecture, vocabulary: Vocabulary) -> None:
         super().__init__()
@@ -92,7 +139,7 @@ class CompressionLayer(nn.Module):
             architecture.abstract_frames,
             len(vocabulary.abstract_frames),
         )
-        self.register_buffer("projection", torch.tensor(vocabulary.projection).T, persistent=False)
+        self.projection = Projection(vocabulary)
         self.whole_chain = nn.Linear(width, width, bias=False)
         self.mix = FeedForward(width, 1)
         self.attention = nn.Linear(width, count)
@@ -107,15 +154,6 @@ class CompressionLayer(nn.Module):
         states = self.mix(frames + self.whole_chain(mean))
         weights = self.attention(states).masked_fill(~mask[..., None], IMPOSSIBLE).softmax(1)
         return self.posterior_head(weights.mT @ states).float()
-
-    def project(self, frames: Tensor, mask: Tensor) -> Tensor:
-        """How many of each chain's frames [B, T, F] map to each abstract frame: [B, A].
-
-        `projection` is the sparse matrix, as the rows and columns of its ones.
-        """
-        rows, columns = self.projection
-        totals = (frames * mask[..., None]).sum(1)
-        return totals.new_zeros(len(frames), len(self.table)).index_add_(1, columns, totals[:, rows])
 
     @staticmethod
     def cross_entropy(log_posterior: Tensor, projected: Tensor) -> Tensor:

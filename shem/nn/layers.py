@@ -1,6 +1,7 @@
 """Small parts that the rest are made of."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -24,10 +25,17 @@ def pick(values: Tensor, index: Tensor) -> Tensor:
     return values.gather(-1, index[..., None]).squeeze(-1)
 
 
+@cache
+def constant(values: tuple[float, ...], device: torch.device) -> Tensor:
+    """Made once, since every copy to a GPU makes the host wait for it."""
+    with torch.inference_mode(False):
+        return torch.tensor(values, device=device)
+
+
 def neighbours(values: Tensor, offsets: Sequence[int]) -> Tensor:
     """[B, T, ...] to [B, T, len(offsets), ...]: the values at those distances, zero past the ends."""
     length = values.shape[1]
-    places = torch.arange(length, device=values.device)[:, None] + torch.tensor(offsets, device=values.device)
+    places = torch.arange(length, device=values.device)[:, None] + constant((*offsets,), values.device)
     places = places.where((places >= 0) & (places < length), length)
     padded = torch.cat([values, torch.zeros_like(values[:, :1])], dim=1)
     return padded.index_select(1, places.flatten()).unflatten(1, places.shape)
@@ -59,6 +67,21 @@ def head(width: int, outputs: int, hidden: int | None = None) -> nn.Sequential:
     return nn.Sequential(
         nn.LayerNorm(width), WideLinear(width, hidden), nn.ReLU(), WideLinear(hidden, outputs)
     )
+
+
+class Attention(nn.Module):
+    """The paper's: tanh of what a query finds, plus tanh of the query."""
+
+    def __init__(self, query_width: int, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(query_width, width, bias=False)
+
+    def forward(self, queries: Tensor, memory: Tensor, visible: Tensor | None = None) -> Tensor:
+        """[B, Q, D], from queries [B, Q, query width] and memory [B, N, D]."""
+        queries = self.query(queries)
+        logits = queries @ memory.mT * memory.shape[-1] ** -0.5
+        logits = logits if visible is None else logits.masked_fill(~visible[:, None], IMPOSSIBLE)
+        return (logits.softmax(-1) @ memory).tanh() + queries.tanh()
 
 
 class FeedForward(nn.Module):

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from shem.corpus.vocabulary import VERB
 from shem.nn.encoders import Context, Events
+from shem.nn.language_model import LanguageModel
 from shem.nn.layers import wide_linear
-from shem.nn.network import Network
 
 # Weights this far below a row's largest add nothing, and their products would be subnormal.
 _FLOOR = -35.0
@@ -33,15 +33,15 @@ class Likelihood:
     """Holds the output tables of a network whose weights no longer change."""
 
     @torch.no_grad()
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: LanguageModel) -> None:
         self.network = network
         self.choices = network.words.choices()
-        self._by_frame = _weights(network.frames.evoke(network.frames.table) @ self.choices[VERB].vectors.T)
+        self._by_frame = _weights(network.evoked() @ self.choices[VERB].vectors.T)
 
     def verbs(self, states: Tensor, context: Context) -> Verbs:
         query = self.network.base_decoder.query(VERB, states, context)
         by_place = _weights(self.choices[VERB].logits(query.words))
-        return Verbs(self.network.frames.log_prior(states), by_place, wide_linear(by_place, self._by_frame))
+        return Verbs(self.network.log_prior(states), by_place, wide_linear(by_place, self._by_frame))
 
     def of_every_verb(self, verbs: Verbs) -> Tensor:
         """log p(verb) [N, V]."""

@@ -1,84 +1,98 @@
-"""The parts, assembled."""
+"""SHEM's `base` network: the compression layer and the contrastive scorers, on top of the base layer."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Sequence, Set
 
-from torch import Tensor, nn
+import torch
+from torch import Tensor
 
 from shem.corpus.batches import Batch
 from shem.corpus.vocabulary import Vocabulary
-from shem.nn.backbone import Backbone
 from shem.nn.coherence import LatentContrast, OrderScorer, TopicScorer
 from shem.nn.decoder import EventDecoder, Rebuilt
-from shem.nn.encoders import Context, ContextEncoder, EventEncoder, Events
+from shem.nn.encoders import Context, Events
 from shem.nn.gap_scorer import GapScorer
-from shem.nn.latents import CompressionLayer, GenerativeFrameLayer
-from shem.nn.layers import FeedForward
-from shem.nn.settings import Architecture
+from shem.nn.language_model import drawn, per_event
+from shem.nn.latents import (
+    COMPRESSION_LAYER,
+    ChainLatents,
+    CompressionLayer,
+    divergence,
+    inject,
+    relaxed_sample,
+)
+from shem.nn.ssdvae import Ssdvae
 from shem.nn.word_lists import Choices
-from shem.nn.words import Subwords, WordVectors
+
+# The other chains must infer their abstract frames unaided, as all do outside training.
+INJECTED_CHAINS = 0.5
 
 
-class Network(nn.Module):
-    """SHEM's `base` network, as docs/model.md describes it."""
-
+class Network(Ssdvae):
     preset = "base"
 
-    def __init__(
-        self,
-        architecture: Architecture,
-        vocabulary: Vocabulary,
-        subwords: Subwords,
-        backbone: Backbone | None = None,
-    ) -> None:
-        super().__init__()
-        self.architecture = architecture
-        self.words = WordVectors(vocabulary, subwords, architecture.output_width)
-        self.event_encoder = EventEncoder(architecture, self.words.width)
-        self.context_encoder = ContextEncoder(architecture)
-        self.join_sides = FeedForward(architecture.width, architecture.depth)
-        self.frames = GenerativeFrameLayer(architecture, len(vocabulary.frames))
-        self.base_decoder = EventDecoder(architecture)
+    def _add_latents(self, vocabulary: Vocabulary) -> None:
+        super()._add_latents(vocabulary)
+        architecture = self.architecture
         self.compression = CompressionLayer(architecture, vocabulary)
         self.abstract_decoder = EventDecoder(architecture)
         self.latent_contrast = LatentContrast(architecture, architecture.width // 4)
         self.topic = TopicScorer(architecture)
         self.order = OrderScorer(architecture)
         self.gaps = GapScorer(architecture) if architecture.finds_gaps else None
-        self.backbone = backbone
-        if backbone is not None:
-            self.from_backbone = nn.Linear(backbone.width, architecture.width)
 
-    def _read_phrases(self, batch: Batch, blanked: Tensor | None) -> Tensor | None:
-        if self.backbone is None:
-            return None
-        texts = list(chain.from_iterable(batch.phrases(blanked)))
-        vectors = self.from_backbone(self.backbone(texts) * self.backbone.width**0.5)
-        return vectors.new_zeros(*batch.mask.shape, vectors.shape[-1]).index_put((batch.mask,), vectors)
+    def _abstract_logits(self, frames: Tensor, events: Events, hidden: Tensor | None = None) -> Tensor:
+        """[B, H, A], from frame embeddings [B, T, D], or in the lexical variant from the events again."""
+        if not self.architecture.lexical:
+            return self.compression.posterior(frames, events.mask)
+        return self.compression.posterior(
+            events.vectors, events.mask if hidden is None else events.mask & ~hidden
+        )
 
-    def read(self, batch: Batch, blanked: Tensor | None = None) -> Events:
-        return self.event_encoder(batch, self.words, blanked, self._read_phrases(batch, blanked))
+    def infer(self, batch: Batch, hidden: Tensor | None = None) -> ChainLatents:
+        events = self.read(batch)
+        frames = self._likeliest_frames(events, hidden)
+        return ChainLatents(
+            frames, self._abstract_logits(self.frames.table[frames], events, hidden).argmax(-1)
+        )
 
-    def frame_logits(self, events: Events, context: Context) -> Tensor:
-        return self.frames.posterior(events.vectors, context.left + context.right)
-
-    def abstract_frames(self, frames: Tensor, mask: Tensor) -> Tensor:
-        """The likeliest abstract frames [B, H] above the frames [B, T], all by number."""
-        return self.compression.posterior(self.frames.table[frames], mask).argmax(-1)
-
-    def gap_states(self, context: Context) -> Tensor:
-        """[..., D]: what the prior and the base decoder know of each event's place."""
-        return self.join_sides(context.left + context.right)
-
-    def rebuild_from_frames(
-        self, frames: Tensor, states: Tensor, choices: Sequence[Choices], events: Events, context: Context
-    ) -> Rebuilt:
-        """The base decoder, given frame embeddings [B, T, D] and `gap_states`."""
-        return self.base_decoder(states, choices, events, context, self.frames.evoke(frames))
-
-    def rebuild_from_abstract(
+    def _rebuild_from_abstract(
         self, abstract: Tensor, choices: Sequence[Choices], events: Events, context: Context
     ) -> Rebuilt:
         """The second decoder, given abstract frame embeddings [B, H, D] and the events so far."""
         states = context.left + self.compression.summary(abstract.flatten(1))[:, None]
         return self.abstract_decoder(states, choices, events, context.hide_right())
+
+    def _rebuild(
+        self, latents: ChainLatents, choices: Sequence[Choices], events: Events, context: Context
+    ) -> dict[str, Rebuilt]:
+        above = self._rebuild_from_abstract(
+            self.compression.table[latents.abstract], choices, events, context
+        )
+        return super()._rebuild(latents, choices, events, context) | {COMPRESSION_LAYER: above}
+
+    def losses(self, batch: Batch, noise: torch.Generator, wanted: Set[str]) -> dict[str, Tensor]:
+        (events, context, _, _, choices), inferred, terms = self._base_layer(batch, noise)
+        mask, frames, compression = batch.mask, inferred.embeddings, self.compression
+        logits = self._abstract_logits(frames, events)
+        projected = compression.projection(inferred.sample.detach(), mask)
+        offered = (projected > 0.5)[:, None] & drawn(INJECTED_CHAINS, (len(mask), 1, 1), noise, mask.device)
+        abstract = relaxed_sample(inject(logits, offered), noise) @ compression.table
+        compressed = self._rebuild_from_abstract(abstract, choices, events, context)
+        log_abstract = logits.log_softmax(-1)
+        by_chain = divergence(log_abstract, compression.prior.log_softmax(-1)).sum(1, keepdim=True)
+        terms |= {
+            "abstract_rebuild": -compressed.log_probability,
+            "abstract_kl": by_chain / mask.sum(1, keepdim=True),
+            "projection": compression.cross_entropy(log_abstract, projected),
+        }
+        if "latent_contrast" in wanted:
+            last_state = compressed.states[torch.arange(len(mask), device=mask.device), mask.sum(1) - 1]
+            terms["latent_contrast"] = self.latent_contrast(last_state, abstract.mean(1), frames, mask)
+        if "event_contrast" in wanted:
+            topics = self.topic.across_batch(self.topic(events)).float()
+            terms["event_contrast"] = -topics.log_softmax(-1).diagonal(dim1=1, dim2=2).T
+        if "order" in wanted:
+            terms["order"] = -self.order(events, context)
+        if "gaps" in wanted and self.gaps is not None:
+            terms["gaps"] = self.gaps.loss(events)
+        return per_event(terms, mask)

@@ -121,8 +121,10 @@ def _slot_vectors(likelihood: Likelihood, slot: int, words: Tensor, sources: Ten
     classes = words.masked_fill(is_source, OTHER)
     rows = torch.arange(len(words), device=words.device)[:, None]
     copied = sources[rows, (words - size).clamp(min=0)]
-    pretrained = copied.where(is_source[..., None], network.words.listed_pretrained(classes, slot))
-    return network.event_encoder.slots[slot](network.words(pretrained, classes, slot))
+    listed, learned = network.words.look_up(classes + network.words.list_starts[slot])
+    return network.event_encoder.slots[slot](
+        network.words(copied.where(is_source[..., None], listed), learned)
+    )
 
 
 def _choose_verbs(likelihood: Likelihood, states: Tensor, gaps: Gaps, plan: Plan) -> tuple[Tensor, ...]:

@@ -26,7 +26,11 @@ class Architecture(Section):
     verbs: int = Field(3000, ge=1)
     participants: int = Field(12000, ge=1)
     modifiers: int = Field(60, ge=1)
+    frames: int | None = Field(None, ge=1)
     finds_gaps: bool = True
+    lexical: bool = False
+    word_width: int = Field(300, ge=1, le=4096)
+    frame_width: int = Field(500, ge=1, le=4096)
 
     @property
     def output_width(self) -> int:
@@ -50,7 +54,11 @@ class LossWeights(Section):
     gaps: Weight = 6.0
     prototypes: Weight = 0.3
     masked_words: Weight = 1.0
+    codebook: Weight = 1.0
+    spread: Weight = 2.0
+    commitment: Weight = 0.25
+    parent_commitment: Weight = 0.15
 
-    def under(self, objective: Objective) -> "LossWeights":
-        """With zero for the losses that the objective leaves out."""
-        return self.model_copy(update=dict.fromkeys(_LEFT_OUT.get(objective, ()), 0.0))
+    def under(self, objective: Objective) -> dict[str, float]:
+        """The weights that are not zero, less those that the objective leaves out."""
+        return {name: weight for name, weight in self if weight and name not in _LEFT_OUT.get(objective, ())}

@@ -1,6 +1,6 @@
 """The SWCC baseline (Gao et al. 2022): contrastive learning and clustering of events, with no frames."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import torch
@@ -63,7 +63,7 @@ class SwccNetwork(nn.Module):
         states = self._transformer(features)["token_embeddings"][places]
         return functional.cross_entropy((self.masked_word(states) @ self._words.T).float(), answers)
 
-    def losses(self, batch: Batch, noise: torch.Generator) -> dict[str, Tensor]:
+    def losses(self, batch: Batch, noise: torch.Generator, wanted: Set[str]) -> dict[str, Tensor]:
         """Two events are drawn from each chain, so a pair counts as often as it occurs together."""
         draws = torch.rand(batch.mask.shape, generator=noise, device=batch.mask.device)
         pairs = draws.masked_fill(~batch.mask, IMPOSSIBLE).topk(2).indices.T.tolist()

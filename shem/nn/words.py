@@ -65,19 +65,26 @@ class WordVectors(nn.Module):
         """The price of writing each word out: uniform subwords, and even odds of stopping after each."""
         return -spelling.lengths * math.log(2 * len(self.codes))
 
-    def forward(self, pretrained: Tensor, classes: Tensor, slot: int) -> Tensor:
+    def look_up(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The pretrained and learned parts of listed words, by their classes plus `list_starts`.
+
+        Each call costs a gradient as large as the table, so all slots are looked up together. The pretrained
+        part of `OTHER` is zero: unlisted words are generated as one class, so they share its vector.
+        """
+        return functional.embedding(rows, self.listed), self.learned(rows)
+
+    def forward(self, pretrained: Tensor, learned: Tensor) -> Tensor:
         """Both parts joined, with entries of about unit size."""
-        learned = self.learned(classes + self.list_starts[slot]) * _LEARNED_SCALE
-        return torch.cat([pretrained * self.pretrained_width**0.5, learned], dim=-1)
-
-    def listed_pretrained(self, classes: Tensor, slot: int) -> Tensor:
-        """Zero for `OTHER`: unlisted words are generated as one class, so they share its vector."""
-        return functional.embedding(classes + self.list_starts[slot], self.listed)
-
-    def output_vectors(self, classes: Tensor, slot: int) -> Tensor:
-        return self.lists[slot].output(self(self.listed_pretrained(classes, slot), classes, slot))
+        return torch.cat([pretrained * self.pretrained_width**0.5, learned * _LEARNED_SCALE], dim=-1)
 
     def choices(self, noise: torch.Generator | None = None) -> list[Choices]:
         """Each slot's whole list, or with `noise` a shortlist."""
         drawn = [words.classes(noise) for words in self.lists]
-        return [Choices(ids, self.output_vectors(ids, slot), bias) for slot, (ids, bias) in enumerate(drawn)]
+        rows = torch.cat(
+            [classes + start for (classes, _), start in zip(drawn, self.list_starts, strict=True)]
+        )
+        vectors = self(*self.look_up(rows)).split([len(classes) for classes, _ in drawn])
+        return [
+            Choices(classes, words.output(own), bias)
+            for words, own, (classes, bias) in zip(self.lists, vectors, drawn, strict=True)
+        ]

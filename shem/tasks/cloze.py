@@ -18,7 +18,7 @@ from shem.tasks.cloze_items import CHAIN_LENGTH, build_items
 from shem.tasks.report import Report, credit, percentage
 from shem.tasks.sampling import Sample
 
-RANK = "shem rank"
+RANK, RATIO, LIKELIHOOD = "shem rank", "shem likelihood ratio", "shem likelihood"
 Scores = list[list[float]]
 
 
@@ -26,17 +26,17 @@ def _by_item(scores: Sequence[float], items: Sequence[ClozeItem]) -> Scores:
     return regroup(scores, (item.candidates for item in items))
 
 
-def _rank(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:
+def rank_scores(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:
     return {RANK: model.rank_many([item.context for item in items], [item.candidates for item in items])}
 
 
-def _likelihood(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:
+def likelihood_scores(model: Model, items: Sequence[ClozeItem]) -> dict[str, Scores]:
     """Plain likelihood favours common words. Its ratio to the likelihood with no context does not."""
     pairs = [Continuation(item.context, events) for item in items for events in item.candidates]
-    given, alone = np.array(log_likelihoods(model.runner, pairs)).T
+    given, alone = np.array(log_likelihoods(model.scorer, pairs)).T
     return {
-        "shem likelihood ratio": _by_item((given - alone).tolist(), items),
-        "shem likelihood": _by_item(given.tolist(), items),
+        RATIO: _by_item((given - alone).tolist(), items),
+        LIKELIHOOD: _by_item(given.tolist(), items),
     }
 
 
@@ -52,8 +52,8 @@ def _cosine(encoder: str, items: Sequence[ClozeItem]) -> dict[str, Scores]:
 
 def _report(name: str, data: Path, items: list[ClozeItem], model: Model, encoder: str | None) -> Report:
     scorers: dict[str, Callable[[Sequence[ClozeItem]], dict[str, Scores]]] = {
-        "rank": partial(_rank, model),
-        "likelihood": partial(_likelihood, model),
+        "rank": partial(rank_scores, model),
+        "likelihood": partial(likelihood_scores, model),
         **({"encoder": partial(_cosine, encoder)} if encoder else {}),
         "shared words": lambda items: {"shared words": shared_word_scores(items)},
     }

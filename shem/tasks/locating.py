@@ -4,10 +4,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from shem.model import Model
-from shem.tasks.reconstruction import CHAIN_LENGTH
 from shem.tasks.removals import removals
 from shem.tasks.report import Figure, Report, bootstrap, percentage
-from shem.tasks.sampling import Sample, Story
+from shem.tasks.sampling import CHAIN_LENGTH, Sample, Story
 
 _PLACES = {"anywhere": range(CHAIN_LENGTH), "inside": range(1, CHAIN_LENGTH - 1)}
 

@@ -11,23 +11,23 @@ from shem.events import BLANK, Event, identity, word_key
 from shem.extraction import tag_frames
 from shem.files import StrPath
 from shem.model import Model
+from shem.model.gap_finding import gap_scorer
 from shem.tasks.baselines import VerbBigrams
 from shem.tasks.infilling import Infiller
 from shem.tasks.locating import evaluate_gaps
-from shem.tasks.reconstruction import CHAIN_LENGTH
 from shem.tasks.removals import Removal, removals
 from shem.tasks.report import Figure, Report, percentage
-from shem.tasks.sampling import Sample
+from shem.tasks.sampling import CHAIN_LENGTH, Sample
 from shem.tasks.scenario import evaluate_scenario
 
 _CUTOFFS = (1, 10)
 _MATCHED_ON = {"verb": lambda e: word_key(e.verb), "frame": lambda e: e.frame, "event": identity}
-_FILL, _FREQUENCY, _BIGRAMS = "shem fill", "verb frequency", "two-sided verb bigrams"
+FILL, _FREQUENCY, _BIGRAMS = "shem fill", "verb frequency", "two-sided verb bigrams"
 Proposals = dict[str, list[list[Event]]]
 
 
 def _counted(model: Model, data: Path, items: list[Removal], k: int) -> Proposals:
-    verbs = {_FREQUENCY: [model.runner.vocabulary.listed(VERB)[:k]] * len(items)}
+    verbs = {_FREQUENCY: [model.vocabulary.listed(VERB)[:k]] * len(items)}
     if data.is_dir() and next(Corpus(data).tables("train"), None) is not None:
         bigrams = VerbBigrams(Corpus(data))
         verbs[_BIGRAMS] = [bigrams.likeliest(item.verb(-1), item.verb(1), k) for item in items]
@@ -57,14 +57,20 @@ def _recalls(items: list[Removal], proposals: Proposals, chances: list[list[floa
     return figures
 
 
-def _recall_reports(
-    model: Model, data: Path, items: list[Removal], language_model: str | None
+def evaluate_recall(
+    model: Model,
+    data: Path,
+    items: list[Removal],
+    language_model: str | None = None,
+    counted_baselines: bool = True,
 ) -> list[Report]:
     infiller, k = language_model and Infiller(language_model), max(_CUTOFFS)
     started = time.perf_counter()
     fills = model.fill_many([item.rest for item in items], [item.at for item in items], k)
-    seconds = {_FILL: time.perf_counter() - started}
-    proposals = {_FILL: [[fill.event for fill in row] for row in fills], **_counted(model, data, items, k)}
+    seconds = {FILL: time.perf_counter() - started}
+    proposals = {FILL: [[fill.event for fill in row] for row in fills]}
+    if counted_baselines:
+        proposals |= _counted(model, data, items, k)
     if language_model and infiller:
         started = time.perf_counter()
         proposals[language_model] = [infiller.fill(item.rest, item.at, k) for item in items]
@@ -98,8 +104,11 @@ def evaluate_missing(
     """One five-event chain from each document, with one event removed."""
     data, sample = Path(data), sample or Sample()
     stories = sample.stories(data, CHAIN_LENGTH)
-    reports = _recall_reports(model, data, removals(stories, sample), language_model)
-    reports += evaluate_scenario(model, str(data), stories, sample)
-    if model.runner.network.gaps is not None and "gaps" in model.runner.trained:
+    scenario = evaluate_scenario(model, str(data), stories, sample)
+    if scenario and not model.generates:
+        scenario[0].notes.append(f"The preset {model.preset} cannot predict events, so it has no recall.")
+        return scenario
+    reports = evaluate_recall(model, data, removals(stories, sample), language_model) + scenario
+    if gap_scorer(model.runner) is not None:
         reports.append(evaluate_gaps(model, str(data), stories, sample))
     return reports

@@ -7,49 +7,57 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shem.events import Chain
+from shem.corpus.vocabulary import MODIFIER, SUBJECT, VERB, Vocabulary
+from shem.events import SLOTS, Chain
 from shem.files import StrPath
 from shem.model import Model
-from shem.model.runner import Runner
+from shem.model.runner import Runner, in_batches
+from shem.nn.language_model import closed
 from shem.nn.layers import select
-from shem.tasks.reconstruction import (
-    CHAIN_LENGTH,
-    TOKENS_PER_CHAIN,
-    by_chain,
-    closed,
-    infer_frames,
-    rebuild,
-    vocabulary_note,
-)
+from shem.nn.ssdvae import Ssdvae
 from shem.tasks.report import Report, percentage, perplexity
-from shem.tasks.sampling import Sample
+from shem.tasks.sampling import CHAIN_LENGTH, Sample
 
+TOKENS_PER_CHAIN = CHAIN_LENGTH * len(SLOTS)
 IMPORTANCE_SAMPLES = 64
+EXACT = "base decoder, frames summed out"
 _CHAINS_PER_DOCUMENT = 4
+
+
+def vocabulary_note(vocabulary: Vocabulary) -> str:
+    verbs, participants, modifiers = (len(vocabulary.listed(slot)) for slot in (VERB, SUBJECT, MODIFIER))
+    return (
+        f"Perplexity is per token, four to an event, over {verbs:,} verbs, {participants:,} participants and "
+        f"{modifiers:,} modifiers, with all other words as one class."
+    )
 
 
 def _likelihoods(runner: Runner, chains: list[Chain], seed: int) -> dict[str, Tensor]:
     """Each chain's log-probability [N], every event predicted from those before it."""
-    noise = torch.Generator(runner.device).manual_seed(seed)
+    noise, network = torch.Generator(runner.device).manual_seed(seed), runner.network
 
-    def score(numbers: list[int]) -> Tensor:
-        events, context = runner.read_in_context([chains[number] for number in numbers])
-        proposal = runner.network.frame_logits(events, context).log_softmax(-1)[events.mask]
-        events, context = closed(events, context)
-        joint = runner.likelihood.joint(select(events, events.mask), select(context, events.mask))
-        drawn = torch.multinomial(proposal.exp(), IMPORTANCE_SAMPLES, replacement=True, generator=noise)
-        bound = (joint - proposal).gather(1, drawn).logsumexp(1) - math.log(IMPORTANCE_SAMPLES)
+    def score(batch: list[Chain]) -> Tensor:
+        whole, context = runner.read_in_context(batch)
+        events, earlier = closed(whole, context)
+        events, earlier = select(events, whole.mask), select(earlier, whole.mask)
+        joint = runner.likelihood.joint(events, earlier)
         # The baseline is given negation for nothing.
-        unigram = events.log_frequency.sum(-1)[events.mask]
-        return torch.stack([bound, joint.logsumexp(1), unigram], dim=1).view(len(numbers), -1, 3).sum(1)
+        columns = [events.log_frequency.sum(-1), joint.logsumexp(1)]
+        if isinstance(network, Ssdvae):
+            proposal = network.frame_logits(whole, context).log_softmax(-1)[whole.mask]
+            drawn = torch.multinomial(proposal.exp(), IMPORTANCE_SAMPLES, replacement=True, generator=noise)
+            columns.append((joint - proposal).gather(1, drawn).logsumexp(1) - math.log(IMPORTANCE_SAMPLES))
+        return torch.stack(columns, dim=1).unflatten(0, (len(batch), -1)).sum(1)
 
-    systems = "base decoder, importance-weighted bound", "base decoder, frames summed out", "word frequency"
-    return dict(zip(systems, by_chain(score, chains).cpu().unbind(1), strict=True))
+    systems = "word frequency", EXACT, "base decoder, importance-weighted bound"
+    columns = torch.stack(in_batches(score, chains, len)).cpu().unbind(1)
+    return dict(reversed([*zip(systems, columns, strict=False)]))
 
 
 def evaluate_perplexity(model: Model, data: StrPath, sample: Sample | None = None) -> list[Report]:
     """On the first few five-event chains of each document."""
-    data, sample, runner = Path(data), sample or Sample(), model.runner
+    data, sample = Path(data), sample or Sample()
+    model.require("be scored for perplexity", model.generates or model.reconstructs)
     stories = sample.stories(data, CHAIN_LENGTH)
     counts = [min(len(events) // CHAIN_LENGTH, _CHAINS_PER_DOCUMENT) for _, events in stories]
     chains: list[Chain] = [
@@ -61,14 +69,19 @@ def evaluate_perplexity(model: Model, data: StrPath, sample: Sample | None = Non
     def by_document(values: Tensor | np.ndarray) -> np.ndarray:
         return np.bincount(np.repeat(range(len(stories)), counts), np.asarray(values))
 
-    frames = infer_frames(runner, chains)
-    # A document's chains lie together, so this hands each chain the latents of another document's.
-    shuffled = frames.roll(max(counts), dims=0)
-    scores = {
-        "reconstruction": rebuild(runner, chains, frames),
-        "shuffled latents": rebuild(runner, chains, shuffled),
-        "likelihood": _likelihoods(runner, chains, sample.seed),
-    }
+    scores, notes = {}, [f"{len(chains):,} chains. {vocabulary_note(model.vocabulary)}"]
+    if model.reconstructs:
+        # A document's chains lie together, so this hands each chain the latents of another document's.
+        others = chains[-max(counts) :] + chains[: -max(counts)]
+        scores["reconstruction"] = model.reconstructor(chains)
+        scores["shuffled latents"] = model.reconstructor(chains, seen=others)
+        notes.append("In reconstruction, the published measure, the encoder sees the chain that is scored.")
+    else:
+        notes.append(f"The preset {model.preset} has no latents to reconstruct from.")
+    if model.generates:
+        scores["likelihood"] = _likelihoods(model.runner, chains, sample.seed)
+    else:
+        notes.append(f"The preset {model.preset} has no true likelihood.")
     totals = {
         (system, metric): by_document(values)
         for metric, by in scores.items()
@@ -78,11 +91,9 @@ def evaluate_perplexity(model: Model, data: StrPath, sample: Sample | None = Non
     figures = [perplexity(system, metric, values, tokens) for (system, metric), values in totals.items()]
 
     stored = np.array([[event.frame or "" for event in chain] for chain in chains])
-    inferred = np.array(runner.vocabulary.frames)[frames.cpu().numpy()]
-    if (known := by_document((stored != "").sum(1))).any():
-        figures.append(
-            percentage("base layer", "frames inferred", by_document((inferred == stored).sum(1)), known)
-        )
+    if model.has_frames and (known := by_document((stored != "").sum(1))).any():
+        right = np.array([inferred.events for inferred in model.frames_many(chains)]) == stored
+        figures.append(percentage("base layer", "frames inferred", by_document(right.sum(1)), known))
     predictions = [
         {
             "id": name,
@@ -90,9 +101,5 @@ def evaluate_perplexity(model: Model, data: StrPath, sample: Sample | None = Non
             "log_probability": {": ".join(key): values[number] for key, values in totals.items()},
         }
         for number, (name, _) in enumerate(stories)
-    ]
-    notes = [
-        f"{len(chains):,} chains. {vocabulary_note(runner)}",
-        "In reconstruction, the published measure, the encoder sees the chain that is scored.",
     ]
     return [Report("perplexity", str(data), figures, predictions, notes)]

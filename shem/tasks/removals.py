@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from shem.events import Chain, Event
-from shem.tasks.reconstruction import CHAIN_LENGTH
-from shem.tasks.sampling import Sample, Story
+from shem.tasks.sampling import CHAIN_LENGTH, Sample, Story
 
 
 class Removal(NamedTuple):

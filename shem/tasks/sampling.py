@@ -12,6 +12,7 @@ from shem.events import BLANK, Event, normalise
 from shem.extraction import tag_frames
 from shem.tasks.cloze_files import read_cloze
 
+CHAIN_LENGTH = 5
 Story = tuple[str, list[Event]]
 """A document's id and events."""
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import frames
 from shem.events import Chain
 from shem.model import Model
-from shem.tasks.reconstruction import TOKENS_PER_CHAIN, infer_frames, rebuild, vocabulary_note
+from shem.tasks.perplexity import TOKENS_PER_CHAIN, vocabulary_note
 from shem.tasks.removals import Removal, windows
 from shem.tasks.report import Report, perplexity
 from shem.tasks.sampling import Sample, Story
@@ -28,12 +28,12 @@ def evaluate_scenario(model: Model, data: str, stories: list[Story], sample: Sam
             Removal(name, chain, at) for chain in windows(events) for at in _scenario_mates(chain)
         ]:
             gaps.append(sample.draws("scenario", name).choice(options))
-    if not gaps:
+    if not gaps or not model.reconstructs:
         return []
-    runner, chains = model.runner, [gap.chain for gap in gaps]
+    chains = [gap.chain for gap in gaps]
     scores = {
-        "one event hidden": rebuild(runner, chains, infer_frames(runner, chains, [gap.at for gap in gaps])),
-        "none hidden": rebuild(runner, chains, infer_frames(runner, chains)),
+        "one event hidden": model.reconstructor(chains, hidden=[gap.at for gap in gaps]),
+        "none hidden": model.reconstructor(chains),
     }
     tokens = [TOKENS_PER_CHAIN] * len(gaps)
     figures = [
@@ -47,5 +47,11 @@ def evaluate_scenario(model: Model, data: str, stories: list[Story], sample: Sam
         for n, gap in enumerate(gaps)
     ]
     return [
-        Report("scenario reconstruction perplexity", data, figures, predictions, [vocabulary_note(runner)])
+        Report(
+            "scenario reconstruction perplexity",
+            data,
+            figures,
+            predictions,
+            [vocabulary_note(model.vocabulary)],
+        )
     ]

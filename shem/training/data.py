@@ -1,83 +1,98 @@
 """The Lightning data module."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 
 import numpy as np
-from pytorch_lightning import LightningDataModule
+from pytorch_lightning import LightningDataModule, Trainer
 
 from shem.corpus.batches import Batch
 from shem.corpus.cache import CorpusCache
-from shem.corpus.storage import Corpus
-from shem.corpus.vocabulary import VERB, build_vocabulary
-from shem.corpus.windows import Windows
-from shem.errors import ShemError
+from shem.corpus.vocabulary import Vocabulary
+from shem.corpus.windows import Documents, Windows
 from shem.training.settings import Settings
 
-_MIN_CHAINS = 10
+Numbered = tuple[int, Batch]
+"""A batch with its number, which also seeds its noise."""
+
 _HELD_OUT_SHARE = 0.05
+_BATCHES_AHEAD = 4
 
 
 class _Loader:
     """Starts afresh each time it is iterated. Lightning would take a plain list for several loaders."""
 
-    def __init__(self, batches: Callable[[], Iterable[Batch]]) -> None:
+    def __init__(self, batches: Callable[[], Iterable[Numbered]]) -> None:
         self._batches = batches
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Numbered]:
         return iter(self._batches())
 
 
-def _hold_out_end(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets before and after a cut near the end, which may fall inside a document."""
+def made_ahead(make: Callable[[int], Batch], numbers: Iterable[int]) -> Iterator[Numbered]:
+    """In a thread, while the device works on those before."""
+    waiting: deque[Future[Numbered]] = deque()
+    with ThreadPoolExecutor(1) as thread:
+        for number in numbers:
+            waiting.append(thread.submit(lambda number: (number, make(number)), number))
+            if len(waiting) > _BATCHES_AHEAD:
+                yield waiting.popleft().result()
+        yield from (batch.result() for batch in waiting)
+
+
+def _hold_out_end(documents: Documents) -> tuple[Documents, Documents]:
+    """Those before and after a cut near the end, which may fall inside a document."""
+    _, events, offsets = documents
     end = offsets[1:][np.diff(offsets) > 1].max(initial=2)
     cut = min(int(end * (1 - _HELD_OUT_SHARE)), end - 2)
-    return np.append(offsets[offsets < cut], cut), np.insert(offsets[offsets > cut], 0, cut)
+    return (
+        Documents("start", events, np.append(offsets[offsets < cut], cut)),
+        Documents("end", events, np.insert(offsets[offsets > cut], 0, cut)),
+    )
 
 
 class ChainData(LightningDataModule):
-    def __init__(self, corpus: Corpus, settings: Settings, subwords: list[str]) -> None:
+    """Processes take the batches in turn, so P of them see what one sees with P times the `accumulate`."""
+
+    trainer: Trainer
+
+    def __init__(self, cache: CorpusCache, vocabulary: Vocabulary, settings: Settings) -> None:
         super().__init__()
-        cache = CorpusCache(corpus)
-        sizes = settings.network.verbs, settings.network.participants, settings.network.modifiers
-        self.vocabulary = build_vocabulary(cache, sizes, settings.relation, subwords)
-        self._validation_steps = -(-settings.validation_chains // settings.batch_size)
+        self._validation_batches = -(-settings.validation_chains // settings.batch_size)
         self._accumulate = settings.accumulate
 
-        def windows(events: np.ndarray, offsets: np.ndarray) -> Windows:
+        def windows(documents: Documents) -> Windows:
             return Windows(
                 cache,
-                self.vocabulary,
-                events,
-                offsets,
+                vocabulary,
+                documents,
                 length=settings.chain_length,
                 batch_size=settings.batch_size,
                 observe=settings.observe,
                 seed=settings.seed,
             )
 
-        events, offsets = cache.split("train")
-        self.training, self.validation = windows(events, offsets), windows(*cache.split("validation"))
+        training, validation = (Documents(name, *cache.split(name)) for name in ("train", "validation"))
+        self.training, self.validation = windows(training), windows(validation)
         if not self.validation.chains:
-            before, after = _hold_out_end(offsets)
-            self.training, self.validation = windows(events, before), windows(events, after)
-        if not self.vocabulary.listed(VERB):
-            raise ShemError(f"{corpus.folder} is too small to train on: no verb occurs three times in it.")
-        if self.training.chains < _MIN_CHAINS:
-            raise ShemError(
-                f"{corpus.folder} is too small to train on: it gives {self.training.chains} training chains "
-                f"of two events or more, and {_MIN_CHAINS} are needed. Extract more documents."
-            )
+            self.training, self.validation = map(windows, _hold_out_end(training))
+
+    def _training_batches(self) -> Iterator[Numbered]:
+        """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
+        trainer, processes = self.trainer, self.trainer.world_size
+        numbers = count(trainer.global_step * self._accumulate * processes + trainer.global_rank, processes)
+        if trainer.strategy.root_device.type == "cuda":
+            return made_ahead(lambda number: self.training.batch(number).pinned(), numbers)
+        return ((number, self.training.batch(number)) for number in numbers)
 
     def train_dataloader(self) -> _Loader:
-        """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
-        return _Loader(
-            lambda: map(
-                self.training.batch, count(self.trainer.global_step * self._accumulate if self.trainer else 0)
-            )
-        )
+        return _Loader(self._training_batches)
 
     def val_dataloader(self) -> _Loader:
-        steps = min(self.validation.steps_per_epoch, self._validation_steps)
-        batches = [self.validation.batch(step) for step in range(steps)]
+        """Shares may be uneven or empty: no batch is repeated to fill them."""
+        numbers = range(min(self.validation.batches_per_epoch, self._validation_batches))
+        own = numbers[self.trainer.global_rank :: self.trainer.world_size]
+        batches = [(number, self.validation.batch(number)) for number in own]
         return _Loader(lambda: batches)

@@ -10,10 +10,11 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from shem.corpus.batches import Batch
-from shem.nn.presets import AnyNetwork, losses
+from shem.nn.presets import AnyNetwork
+from shem.training.data import Numbered
+from shem.training.processes import gathered, summed
 from shem.training.settings import Settings
 
-VALIDATION_LOSS = "validation/loss"
 LOG_EVERY = 20
 _KL_TERMS = ("base_kl", "abstract_kl")
 _DECAY_STEPS = 2000
@@ -23,47 +24,63 @@ _AVERAGED_SHARE = 0.08
 
 
 class ShemModule(LightningModule):
-    """Trains `network`. What is validated and saved is `average`, a running mean of its weights.
+    """Trains `network`. What is validated is `average`, a running mean of its weights, and `best` is a copy.
 
     Averaging gives most of the gain of a decayed learning rate, whenever the run is stopped.
     """
 
     def __init__(self, network: AnyNetwork, settings: Settings) -> None:
         super().__init__()
-        self.network = network.train()
+        self.network = network.train().requires_grad_()
         self.average = deepcopy(network).eval().requires_grad_(False)
+        self.best = deepcopy(self.average)
         self.settings = settings
         self._weights = settings.weights.under(settings.objective)
-        self.chains_seen = 0
+        self.chains_seen, self.validation_loss = 0, float("inf")
+        self._validated: list[tuple[int, dict[str, Tensor]]] = []
 
-    def _loss(self, network: AnyNetwork, batch: Batch, stage: str, step: int, kl_share: float) -> Tensor:
-        # Noise that depends only on the seed and the step makes a resumed run equal an unbroken one.
-        own, dropout = np.random.SeedSequence([self.settings.seed, step, stage == "train"]).generate_state(2)
+    def _losses(self, network: AnyNetwork, batch: Batch, number: int, kl_share: float) -> dict[str, Tensor]:
+        # Noise that depends only on the seed and the batch makes a resumed run equal an unbroken one.
+        own, dropout = np.random.SeedSequence([self.settings.seed, number, network.training]).generate_state(
+            2
+        )
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             torch.manual_seed(int(dropout))
-            terms = losses(network, batch, torch.Generator(self.device).manual_seed(int(own)))
-        weights = {name: w * (kl_share if name in _KL_TERMS else 1) for name, w in self._weights}
-        loss = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
-        if stage != "train" or (self.global_step + 1) % LOG_EVERY == 0:
-            logged = {f"{stage}/{name}": value for name, value in {"loss": loss, **terms}.items()}
-            self.log_dict(logged, batch_size=len(batch.mask))
-        return loss
+            terms = network.losses(
+                batch, torch.Generator(self.device).manual_seed(int(own)), self._weights.keys()
+            )
+        weighted = [
+            terms[name] * weight * (kl_share if name in _KL_TERMS else 1)
+            for name, weight in self._weights.items()
+            if name in terms
+        ]
+        return {"loss": torch.stack(weighted).sum()} | terms
 
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        self.chains_seen += len(batch.mask)
+    def _log(self, stage: str, values: dict[str, Any]) -> None:
+        if self.logger is not None:
+            self.logger.log_metrics(
+                {f"{stage}/{name}": value for name, value in values.items()}, self.global_step
+            )
+
+    def training_step(self, numbered: Numbered, batch_idx: int) -> Tensor:
+        number, batch = numbered
+        self.chains_seen += int(summed(len(batch.mask))[0])
         kl_share = min(1.0, (self.global_step + 1) / self.settings.warmup_steps)
-        number = self.global_step * self.settings.accumulate + batch_idx % self.settings.accumulate
-        return self._loss(self.network, batch, "train", number, kl_share)
+        terms = self._losses(self.network, batch, number, kl_share)
+        if (self.global_step + 1) % LOG_EVERY == 0 and self.ends_step(batch_idx):
+            self._log("train", {name: value.detach() for name, value in terms.items()})
+        return terms["loss"]
 
     def ends_step(self, batch_idx: int) -> bool:
         """False while gradients are still being accumulated."""
         return (batch_idx + 1) % self.settings.accumulate == 0
 
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        self._loss(self.average, batch, "validation", batch_idx, kl_share=1.0)
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if self.settings.clip is not None:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.clip, foreach=True)
 
     @torch.no_grad()
-    def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
+    def on_train_batch_end(self, outputs: Any, batch: Numbered, batch_idx: int) -> None:
         if not self.ends_step(batch_idx):
             return
         step = self.global_step
@@ -71,6 +88,25 @@ class ShemModule(LightningModule):
         if share >= 1 or step % _AVERAGE_EVERY == 0:
             for mean, latest in zip(self.average.parameters(), self.network.parameters(), strict=True):
                 mean.lerp_(latest, min(1.0, share))
+
+    def validation_step(self, numbered: Numbered, batch_idx: int) -> None:
+        number, batch = numbered
+        self._validated.append((len(batch.mask), self._losses(self.average, batch, number, kl_share=1.0)))
+
+    def on_validation_epoch_end(self) -> None:
+        """Means over the chains of every process, however unevenly they were shared."""
+        own = [
+            (chains, {name: float(value) for name, value in terms.items()})
+            for chains, terms in self._validated
+        ]
+        batches, self._validated = [batch for share in gathered(own) for batch in share], []
+        total = sum(chains for chains, _ in batches)
+        means: dict[str, float] = defaultdict(float)
+        for chains, terms in batches:
+            for name, value in terms.items():
+                means[name] += value * chains / total
+        self.validation_loss = means["loss"]
+        self._log("validation", means)
 
     def configure_optimizers(self) -> Any:
         settings = self.settings

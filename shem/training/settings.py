@@ -24,6 +24,7 @@ class Settings(Section):
     objective: Objective = "both"
     observe: float = Field(0.7, ge=0, le=1)
     relation: str = "inheritance"
+    shuffle_links: bool = False
     seed: int = Field(0, ge=0, lt=2**32)
     chain_length: int = Field(5, ge=2, le=32)
     batch_size: int = Field(128, ge=2, le=1024)
@@ -31,6 +32,7 @@ class Settings(Section):
     learning_rate: float = Field(2e-3, gt=0, le=1)
     backbone_learning_rate: float = Field(2e-5, gt=0, le=1)
     weight_decay: float = Field(0.05, ge=0, le=1)
+    clip: float | None = Field(None, gt=0, allow_inf_nan=False)
     warmup_steps: int = Field(100, ge=1)
     validate_every: int = Field(500, ge=1)
     validation_chains: int = Field(3000, ge=2)
@@ -53,16 +55,39 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _suits_preset(self) -> "Settings":
-        if self.preset != "base" and self.backbone is None:
+        if self.preset == "paper" and self.backbone is not None:
+            raise ShemError("The paper preset takes no backbone. For the published one, use the preset bart.")
+        if self.preset in ("bart", "swcc") and self.backbone is None:
             raise ShemError(f"The {self.preset} preset needs a backbone.")
         if self.preset == "swcc" and self.objective != "both":
             raise ShemError("swcc has no reconstruction to choose. Set its losses under weights.")
+        if self.objective == "contrastive" and self.preset not in ("base", "bart"):
+            raise ShemError(f"The {self.preset} preset has no contrastive loss.")
+        if self.network.lexical and self.preset not in ("base", "paper"):
+            raise ShemError(f"Only base and paper have a lexical variant, and the preset is {self.preset}.")
         return self
 
 
 # A pretrained encoder is far slower than the rest, so its steps and validations are smaller.
 _WITH_BACKBONE = {"batch_size": 32, "validate_every": 200, "validation_chains": 256}
+_PUBLISHED_WEIGHTS = dict.fromkeys(["base_kl", "abstract_kl", "frames", "projection"], 0.1) | {
+    "base_rebuild": 1,
+    "abstract_rebuild": 1,
+}
 _PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "batch_size": 64,
+        "accumulate": 8,
+        "learning_rate": 1e-3,
+        "weight_decay": 0,
+        "clip": 5,
+        "warmup_steps": 1,
+        "validate_every": 50,
+        "validation_chains": 512,
+        "network": {"width": 512, "depth": 2, "frames": 500}
+        | {"verbs": 4000, "participants": 35_900, "modifiers": 100},
+        "weights": _PUBLISHED_WEIGHTS,
+    },
     "bart": {
         "backbone": "facebook/bart-base",
         "relation": "all",
@@ -73,8 +98,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "warmup_steps": 1,
         "validate_every": 20,
         "network": {"abstract_frames": 1},
-        "weights": dict.fromkeys(["base_kl", "abstract_kl", "frames", "projection"], 0.1)
-        | {"base_rebuild": 1, "abstract_rebuild": 1, "latent_contrast": 20},
+        "weights": _PUBLISHED_WEIGHTS | {"latent_contrast": 20},
     },
     "swcc": {
         "backbone": "google-bert/bert-base-uncased",
@@ -111,9 +135,14 @@ def _merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def resolve_settings(config: StrPath | None, overrides: Mapping[str, Any]) -> Settings:
-    """The defaults, then the preset's, then a settings file, then `overrides`."""
-    given = _merged({} if config is None else _read_config(Path(config)), overrides)
+def given_settings(config: StrPath | None, *overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a file and then of each of `overrides`, not yet checked."""
+    return _merged({} if config is None else _read_config(Path(config)), *overrides)
+
+
+def resolve_settings(config: StrPath | None, *overrides: Mapping[str, Any]) -> Settings:
+    """The defaults, then the preset's, then those that are given."""
+    given = given_settings(config, *overrides)
     preset = given["preset"] = str(given.get("preset", "base")).lower()
     if preset not in get_args(Preset):
         raise ShemError(unknown_name("preset", preset, get_args(Preset)))

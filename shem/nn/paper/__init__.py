@@ -1,0 +1,5 @@
+"""The published network: recurrent, with one position for each token."""
+
+from shem.nn.paper.network import PaperNetwork
+
+__all__ = ["PaperNetwork"]
