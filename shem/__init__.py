@@ -10,6 +10,7 @@ from shem.stories import Explanation, explain, fill_texts
 
 if TYPE_CHECKING:
     from shem.embedding import Match, embed_to_file, similar
+    from shem.experiments import sweep
     from shem.model import Candidate, CandidateChain, ChainFrames, Model, load
     from shem.training import train
 
@@ -33,9 +34,12 @@ __all__ = [
     "normalise",
     "phrase",
     "similar",
+    "sweep",
     "train",
 ]
-_HOMES = {"train": "training"} | dict.fromkeys(["Match", "embed_to_file", "similar"], "embedding")
+_HOMES = {"train": "training", "sweep": "experiments"} | dict.fromkeys(
+    ["Match", "embed_to_file", "similar"], "embedding"
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from shem.cli import embed, evaluate, explain, export, extract, fill, inspect, train
+from shem.cli import embed, evaluate, explain, export, extract, fill, inspect, sweep, train
 from shem.cli.output import printable
 from shem.errors import ShemError
 
@@ -26,6 +26,7 @@ for command in (
     inspect.inspect,
     export.export,
     train.train,
+    sweep.sweep,
     evaluate.evaluate,
     embed.export_encoder,
 ):

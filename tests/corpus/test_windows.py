@@ -4,9 +4,10 @@ import torch
 
 from shem.corpus.batches import Batcher
 from shem.corpus.cache import NO_FRAME, CorpusCache
+from shem.corpus.hashing import is_observed, shuffled
 from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import OTHER, SUBJECT
-from shem.corpus.windows import Windows, is_observed
+from shem.corpus.windows import Documents, Windows
 
 
 @pytest.fixture
@@ -16,7 +17,15 @@ def windows(corpus, model):
 
     def make(offsets=offsets, observe=0.5):
         vocabulary = model.runner.vocabulary
-        return Windows(cache, vocabulary, events, offsets, length=5, batch_size=64, observe=observe, seed=1)
+        return Windows(
+            cache,
+            vocabulary,
+            Documents(f"{len(offsets)} offsets", events, offsets),
+            length=5,
+            batch_size=64,
+            observe=observe,
+            seed=1,
+        )
 
     return make
 
@@ -43,9 +52,30 @@ def test_windows_stay_inside_their_documents(windows):
         assert sorted(zip(documents[:, 0], mask.sum(1), strict=True)) == [(1, 2), (2, 5)] + [(4, 5)] * 5
 
 
+def test_each_window_comes_once_an_epoch_in_a_new_order(windows):
+    source = windows()
+    epochs = [
+        [
+            window
+            for number in range(epoch * source.batches_per_epoch, (epoch + 1) * source.batches_per_epoch)
+            for window in zip(*source.windows(number), strict=True)
+        ]
+        for epoch in range(2)
+    ]
+    assert sorted(epochs[0]) == sorted(epochs[1]) == [divmod(number, 3) for number in range(source.chains)]
+    assert epochs[0] != epochs[1]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 16, 17, 1000])
+def test_a_shuffle_is_a_permutation(size):
+    order = shuffled(np.arange(size), size, 7)
+    assert sorted(order) == list(range(size))
+    assert size < 1000 or abs(np.corrcoef(order[1:], order[:-1])[0, 1]) < 0.1
+
+
 def test_a_frame_is_observed_always_or_never(windows):
     source, shown = windows(), {}
-    for step in range(2 * source.steps_per_epoch):
+    for step in range(2 * source.batches_per_epoch):
         positions, _ = source.positions(step)
         for position, frame in zip(positions.flat, source.batch(step).frames.flatten().tolist(), strict=True):
             assert shown.setdefault(position, frame) == frame

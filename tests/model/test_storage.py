@@ -44,7 +44,7 @@ def test_a_model_of_format_1_opens_without_its_gap_scorer(model, model_folder, s
     )
     events = story("crime", "Zofia")
     assert shem.load(old).fill(events, at=2) == model.fill(events, at=2)
-    with pytest.raises(shem.ShemError, match="Train it again"):
+    with pytest.raises(shem.ShemError, match="without finding gaps"):
         shem.load(old).gaps(events)
 
 

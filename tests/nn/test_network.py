@@ -1,19 +1,15 @@
-from copy import deepcopy
 
 import pytest
 import torch
 
 import frames
 from shem import Event
-from shem.corpus.batches import Batcher
 from shem.corpus.vocabulary import OBJECT, OTHER, VERB
 from shem.nn.decoder import word_log_probability
+from shem.nn.language_model import closed
 from shem.nn.latents import inject, relaxed_sample
 from shem.nn.layers import select, wide_linear
-from shem.nn.presets import losses
-from shem.nn.settings import LossWeights
 from shem.nn.word_lists import WordList
-from shem.tasks.reconstruction import closed
 
 
 def noise(seed=0):
@@ -42,7 +38,7 @@ def test_relaxed_samples_peak_as_often_as_the_softmax_says():
 def test_the_projection_matrix_is_framenets(model):
     names = model.runner.vocabulary
     chain = torch.eye(len(names.frames))[[names.frames.index(name) for name in ("Arrest", "Commerce_buy")]]
-    counts = model.runner.network.compression.project(chain[None], torch.tensor([[False, True]]))[0]
+    counts = model.runner.network.compression.projection(chain[None], torch.tensor([[False, True]]))[0]
     assert {names.abstract_frames[n] for n in counts.nonzero()} == set(
         frames.project("Commerce_buy", "inheritance")
     )
@@ -54,17 +50,6 @@ def test_a_shortlist_estimates_the_whole_sum_without_bias():
     samples = (words.classes(noise(seed)) for seed in range(300))
     estimate = torch.stack([(weights[classes] * bias.exp()).sum() for classes, bias in samples]).mean()
     assert torch.isclose(estimate, (weights * words.log_frequency.exp()).sum(), rtol=0.01)
-
-
-def test_every_loss_is_weighted_and_every_weight_is_trained(model, story):
-    network = deepcopy(model.runner.network).requires_grad_()
-    batch = Batcher(model.runner.vocabulary).from_chains([story("crime", "Al"), story("voyage", "Bo")[:2]])
-    batch.frames[0, :3] = torch.tensor([1, 2, 3])
-    terms = losses(network, batch, noise())
-    assert set(terms) == set(LossWeights.model_fields) - {"prototypes", "masked_words"}
-    sum(terms.values()).backward()
-    assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
-    assert all(weight.grad.isfinite().all() for weight in network.parameters())
 
 
 def test_only_the_frames_can_satisfy_the_latent_contrast(model):

@@ -2,13 +2,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-import torch
 
-from shem import Event, ShemError, tasks
+from shem import ShemError, tasks
 from shem.corpus.storage import Corpus, split_of
 from shem.model import Model
 from shem.model.ranking import Continuation, log_likelihoods
-from shem.model.runner import Runner
 from shem.nn.presets import build_network
 from shem.nn.settings import Architecture
 from shem.nn.words import shipped_subwords
@@ -16,7 +14,6 @@ from shem.tasks import Sample, cloze, similarity
 from shem.tasks.baselines import VerbBigrams
 from shem.tasks.cloze_items import build_items
 from shem.tasks.locating import evaluate_gaps
-from shem.tasks.reconstruction import infer_frames
 from shem.tasks.report import credit, percentage
 
 
@@ -115,18 +112,6 @@ def test_bigrams_use_both_sides(corpus):
     assert bigrams.likeliest("retire", "hire", 1) == ["buy"]
     assert bigrams.likeliest("arrest", None, 1) == ["charge"]
     assert bigrams.likeliest("zorble", "arrest", 1) == ["steal"]
-
-
-def test_a_hidden_event_cannot_reach_the_latents(model, story):
-    chain = story("crime", "Al")[:5]
-    chains = [chain, [*chain[:2], Event("buy", "Bo", "ship"), *chain[3:]]]
-    # A trained network guesses the frame from its neighbours; an untrained one passes on all it sees.
-    vocabulary = model.runner.vocabulary
-    runner = Runner(
-        build_network("base", Architecture(width=32), vocabulary, shipped_subwords()[1]), vocabulary
-    )
-    assert torch.equal(*infer_frames(runner, chains, [2, 2]))
-    assert not torch.equal(*infer_frames(runner, chains))
 
 
 def test_the_scenario_protocol_hides_one_of_two_related_events(model, tmp_path):

@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 import torch
@@ -9,8 +11,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import shem
 from shem import ShemError
 from shem.corpus.building import build_corpus
+from shem.nn.network import Network
 from shem.nn.settings import LossWeights
 from shem.training import module, run
+from shem.training.data import made_ahead
 from shem.training.settings import Settings, resolve_settings
 
 
@@ -33,19 +37,60 @@ def test_the_seed_matters(train_tiny, tmp_path):
     assert weights(tmp_path / "0") != weights(tmp_path / "1")
 
 
-def test_training_stops_when_stale_and_keeps_the_best(train_tiny, tmp_path, monkeypatch):
-    real, saved = module.ShemModule.validation_step, {}
+@pytest.fixture
+def scripted_losses(monkeypatch):
+    """Makes the validation loss a function of the step, and gives the table of frames at each."""
 
-    def worsening_after_step_four(self, batch, batch_idx):
-        self.log(module.VALIDATION_LOSS, float(abs(self.global_step - 4)), batch_size=1)
-        saved[self.global_step] = self.average.frames.table.clone()
+    def script(loss):
+        tables = {}
 
-    monkeypatch.setattr(module.ShemModule, "validation_step", worsening_after_step_four)
+        def validated(self):
+            self.validation_loss, tables[self.global_step] = (
+                loss(self.global_step),
+                self.average.frames.table.clone(),
+            )
+
+        monkeypatch.setattr(module.ShemModule, "on_validation_epoch_end", validated)
+        return tables
+
+    return script
+
+
+def saved_table(folder):
+    return shem.load(folder).runner.network.frames.table
+
+
+def test_training_stops_when_stale_and_keeps_the_best(train_tiny, tmp_path, scripted_losses):
+    tables = scripted_losses(lambda step: abs(step - 4))
     report = train_tiny(tmp_path / "model", validate_every=2, patience=3)
     assert (report.best_step, report.steps, report.stopped_early) == (4, 10, True)
-    assert torch.equal(shem.load(tmp_path / "model").runner.network.frames.table, saved[4].cpu())
-    monkeypatch.setattr(module.ShemModule, "validation_step", real)
+    assert torch.equal(saved_table(tmp_path / "model"), tables[4].cpu())
     assert train_tiny(tmp_path / "model", validate_every=2, patience=3).steps == 10
+
+
+def test_a_lucky_stop_does_not_change_how_a_run_ends(train_tiny, tmp_path, scripted_losses):
+    tables = scripted_losses({2: 5, 3: 1, 4: 6}.get)
+    for steps, best in (3, 3), (4, 2):
+        assert train_tiny(tmp_path / "model", validate_every=2, max_steps=steps).best_step == best
+        assert torch.equal(saved_table(tmp_path / "model"), tables[best].cpu())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["model.training/.last.ckpt", "model/.model.safetensors"])
+def test_a_full_disk_spares_the_saved_model(train_tiny, tmp_path, monkeypatch, name):
+    train_tiny(tmp_path / "model", max_steps=2)
+    before, full = weights(tmp_path / "model"), tmp_path / f"{name}.{os.getpid()}.partial"
+    with monkeypatch.context() as patch:
+        patch.setattr(module.ShemModule, "on_validation_start", lambda _: full.symlink_to("/dev/full"))
+        with pytest.raises(ShemError, match=r"No space left on device\. Any model saved before is intact"):
+            train_tiny(tmp_path / "model", max_steps=4)
+    assert weights(tmp_path / "model") == before
+    assert train_tiny(tmp_path / "model", max_steps=4).best_step == 4
+    assert weights(tmp_path / "model") != before
+
+
+def test_batches_made_ahead_keep_their_order():
+    assert list(made_ahead(str, range(9))) == [(number, str(number)) for number in range(9)]
 
 
 def test_a_deadline_leaves_a_usable_model(train_tiny, tmp_path, story):
@@ -55,8 +100,8 @@ def test_a_deadline_leaves_a_usable_model(train_tiny, tmp_path, story):
 
 def test_a_loss_that_is_not_finite_spares_the_saved_model(train_tiny, tmp_path, monkeypatch):
     train_tiny(tmp_path / "model", max_steps=2)
-    before, real = weights(tmp_path / "model"), module.losses
-    monkeypatch.setattr(module, "losses", lambda *given: {k: v * torch.nan for k, v in real(*given).items()})
+    before, real = weights(tmp_path / "model"), Network.losses
+    monkeypatch.setattr(Network, "losses", lambda *given: {k: v * torch.nan for k, v in real(*given).items()})
     with pytest.raises(ShemError, match="not finite"):
         train_tiny(tmp_path / "model", max_steps=4)
     assert weights(tmp_path / "model") == before
@@ -64,7 +109,7 @@ def test_a_loss_that_is_not_finite_spares_the_saved_model(train_tiny, tmp_path, 
 
 def test_tensorboard_reads_every_loss(model_folder):
     logs = EventAccumulator(str(model_folder.with_suffix(".training") / "logs")).Reload()
-    names = set(LossWeights.model_fields) - {"prototypes", "masked_words"}
+    names = list(LossWeights.model_fields)[:10]
     wanted = {f"{stage}/{name}" for stage in ("train", "validation") for name in names}
     assert wanted <= set(logs.Tags()["scalars"])
     losses = [event.value for event in logs.Scalars("validation/loss")]
@@ -110,12 +155,20 @@ def test_damaged_working_files_are_named(train_tiny, tmp_path, monkeypatch):
             train_tiny(tmp_path / "model", max_steps=2)
 
 
-def test_sigterm_is_not_success(train_tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        module.ShemModule, "on_train_batch_start", lambda *_: signal.raise_signal(signal.SIGTERM)
-    )
-    with pytest.raises(SystemExit, match="143"):
+@pytest.mark.parametrize(
+    ("number", "ending"), [(signal.SIGTERM, SystemExit), (signal.SIGINT, KeyboardInterrupt)]
+)
+def test_an_interruption_saves_its_step_and_is_not_success(train_tiny, tmp_path, monkeypatch, number, ending):
+    def interrupt(self, *_):
+        if self.global_step == 2:
+            signal.raise_signal(number)
+
+    handler = signal.getsignal(number)
+    monkeypatch.setattr(module.ShemModule, "on_train_batch_start", interrupt)
+    with pytest.raises(ending, match="143" if ending is SystemExit else None):
         train_tiny(tmp_path / "model", max_steps=5)
+    assert shem.load(tmp_path / "model").training["steps"] == 3
+    assert signal.getsignal(number) == handler
 
 
 def test_small_corpora(train_tiny, make_corpus, tmp_path):
@@ -156,7 +209,7 @@ def test_settings_files_yield_to_arguments(tmp_path, name, text):
         ({"network": {"widht": 64}}, "Did you mean 'width'"),
         ({"relation": "inheritence"}, "Did you mean 'inheritance'"),
         ({"observe": 70}, "observe to 70"),
-        ({"preset": "huge"}, "Choose from: base, bart"),
+        ({"preset": "huge"}, "Choose from: base, paper"),
     ],
 )
 def test_bad_settings_are_explained(settings, message):
