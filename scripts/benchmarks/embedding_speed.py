@@ -7,10 +7,6 @@ if shem is not three times as fast, or if the command's memory grows with its in
 """
 
 import csv
-import os
-import subprocess
-import sys
-import time
 from functools import partial
 from itertools import chain, cycle, islice
 from pathlib import Path
@@ -18,6 +14,7 @@ from tempfile import TemporaryDirectory
 from timeit import repeat
 
 import typer
+from measuring import SHEM, measured
 from sentence_transformers import SentenceTransformer
 
 import shem
@@ -26,11 +23,6 @@ from shem.events import SLOTS
 from shem.tasks.baselines import GENERAL_ENCODER
 
 TARGET_RATIO, AIM, WORST_MEMORY_GROWTH = 3, 20, 1.25
-# A child of this process would start with its peak memory, so a small one stands between them.
-MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 def command_memory(events: list[shem.Event], count: int) -> float:
@@ -38,13 +30,9 @@ def command_memory(events: list[shem.Event], count: int) -> float:
         with Path(scratch, "events.csv").open("w", newline="", encoding="utf-8") as file:
             rows = ([getattr(event, slot) for slot in SLOTS] for event in islice(cycle(events), count))
             csv.writer(file).writerows(chain([SLOTS], rows))
-        command = [sys.executable, "-m", "shem", "embed", file.name, "-o", f"{scratch}{os.sep}vectors.npy"]
-        started = time.perf_counter()
-        kilobytes = int(subprocess.check_output([sys.executable, "-c", MEASURE, *command]))
-    print(
-        f"shem embed: {count:,} events in {time.perf_counter() - started:.1f} s and {kilobytes / 1e6:.2f} GB"
-    )
-    return kilobytes
+        run = measured([*SHEM, "embed", file.name, "-o", Path(scratch, "vectors.npy")])
+    print(f"shem embed: {count:,} events in {run.seconds:.1f} s and {run.resident_gb:.2f} GB")
+    return run.resident_gb
 
 
 def main(corpus: Path, count: int = 20_000) -> None:

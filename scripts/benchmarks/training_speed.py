@@ -1,4 +1,4 @@
-"""Training speed and memory of the default settings, beside another trainer timed in the same run.
+"""Training speed and memory of `base` and `paper`, beside another trainer timed in the same run.
 
     python scripts/benchmarks/training_speed.py CORPUS --peer "COMMAND"
 
@@ -7,38 +7,76 @@ Exits with 1 if shem falls short of its targets.
 """
 
 import json
-import resource
 import shlex
-import subprocess
-import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
+import torch
 import typer
+from measuring import SHEM, measured
+from torch.utils.flop_counter import FlopCounterMode
 
-TARGET_RATIO = {"bfloat16": 60, "float32": 30}
-MEMORY_LIMIT_GB = 3
+from shem.corpus.cache import CorpusCache
+from shem.corpus.storage import Corpus
+from shem.training.data import ChainData
+from shem.training.settings import resolve_settings
+from shem.training.start import from_nothing
+
+TARGET_RATIOS = {"base": 100, "paper": 5}
+PAPERS_CHAINS, LONGEST_PASS_MINUTES = 457_000, 15
 
 
-def last_line(command: list[str]) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
+def operations_a_chain(corpus: Path, preset: str) -> float:
+    """Those of the matrix products, forwards and backwards."""
+    settings, cache = resolve_settings(None, {"preset": preset}), CorpusCache(Corpus(corpus))
+    network, vocabulary, _ = from_nothing(cache, settings)
+    batch = ChainData(cache, vocabulary, settings).training.batch(0).to(torch.device("meta"))
+    with FlopCounterMode(display=False) as counter:
+        terms = network.to("meta").losses(batch, torch.Generator(), settings.weights.under("both").keys())
+        sum(terms.values()).backward()
+    return counter.get_total_flops() / len(batch.mask)
 
 
-def main(corpus: Path, peer: str | None = None, seconds: int = 120, precision: str = "auto") -> None:
-    with TemporaryDirectory() as scratch:
-        config = Path(scratch, "settings.json")
-        config.write_text(json.dumps({"precision": precision}))
-        options = ["-o", f"{scratch}/model", "--max-time", str(seconds), "--config", str(config), "--json"]
-        report = json.loads(last_line([sys.executable, "-m", "shem", "train", str(corpus), *options]))
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * bytes_per_unit / 1e9
-    print(f"shem: {report['chains_per_second']:,.0f} chains/s in {report['precision']}, {gigabytes:.2f} GB")
-    passed = gigabytes < MEMORY_LIMIT_GB
-    if peer:
-        peer_speed = float(last_line(shlex.split(peer)))
-        ratio, target = report["chains_per_second"] / peer_speed, TARGET_RATIO[report["precision"]]
-        print(f"peer: {peer_speed:,.1f} chains/s; shem is {ratio:,.0f} times as fast (target {target})")
-        passed &= ratio >= target
+def product_rate(precision: str, size: int = 2048) -> float:
+    """The best of a few large square products, in operations a second."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    matrix, seconds = torch.randn(size, size, dtype=getattr(torch, precision), device=device), []
+    for _ in range(10):
+        started = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        seconds.append(time.perf_counter() - started)
+    return 2 * size**3 / min(seconds)
+
+
+def main(
+    corpus: Path,
+    preset: Annotated[list[str] | None, typer.Option()] = None,
+    peer: str | None = None,
+    seconds: int = 120,
+    precision: str = "auto",
+) -> None:
+    passed, theirs = True, measured(shlex.split(peer)) if peer else None
+    if theirs:
+        print(f"peer: {float(theirs.last_line):,.1f} chains/s, {theirs.resident_gb:.2f} GB")
+    for name in preset or TARGET_RATIOS:
+        with TemporaryDirectory() as scratch:
+            config = Path(scratch, "settings.json")
+            config.write_text(json.dumps({"preset": name, "precision": precision}))
+            options = ["-o", f"{scratch}/model", "--max-time", seconds, "--config", config, "--json"]
+            ours = measured([*SHEM, "train", corpus, *options])
+        report = json.loads(ours.last_line)
+        speed, best = report["chains_per_second"], product_rate(report["precision"])
+        attained, minutes = speed * operations_a_chain(corpus, name), PAPERS_CHAINS / speed / 60
+        print(f"{name}: {speed:,.1f} chains/s in {report['precision']}, {ours.resident_gb:.2f} GB")
+        print(f"  {attained / 1e9:.0f} GFLOP/s, {attained / best:.0%} of the machine's {best / 1e9:.0f}")
+        print(f"  {PAPERS_CHAINS:,} chains take {minutes:.1f} minutes")
+        passed &= name != "base" or minutes < LONGEST_PASS_MINUTES
+        if theirs:
+            ratio = speed / float(theirs.last_line)
+            print(f"  {ratio:,.1f} times the peer (target {TARGET_RATIOS[name]})")
+            passed &= ratio >= TARGET_RATIOS[name] and ours.resident_gb < theirs.resident_gb
     raise typer.Exit(0 if passed else 1)
 
 
