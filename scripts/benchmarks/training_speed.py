@@ -31,7 +31,7 @@ PAPERS_CHAINS, LONGEST_PASS_MINUTES = 457_000, 15
 def operations_a_chain(corpus: Path, preset: str) -> float:
     """Those of the matrix products, forwards and backwards."""
     settings, cache = resolve_settings(None, {"preset": preset}), CorpusCache(Corpus(corpus))
-    network, vocabulary, _ = from_nothing(cache, settings)
+    network, vocabulary, *_ = from_nothing(cache, settings)
     batch = ChainData(cache, vocabulary, settings).training.batch(0).to(torch.device("meta"))
     with FlopCounterMode(display=False) as counter:
         terms = network.to("meta").losses(batch, torch.Generator(), settings.weights.under("both").keys())

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from shem.cli.output import AsJson, print_json, print_table
+from shem.cli.train import use_huge_pages
 
 
 def _several(what: str, default: str) -> Any:
@@ -28,6 +29,7 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Train every combination of some settings, and compare them. Run again, it resumes."""
+    use_huge_pages()
     from shem import experiments
     from shem.experiments.summary import measured
 

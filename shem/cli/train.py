@@ -1,5 +1,6 @@
 """`shem train`."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,11 @@ from typing import Annotated
 import typer
 
 from shem.cli.output import AsJson, print_summary
+
+
+def use_huge_pages() -> None:
+    """Before torch is imported. Page faults otherwise take up to a quarter of a step on a processor."""
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def train(
@@ -34,6 +40,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model until validation stops improving. Run again, it resumes."""
+    use_huge_pages()
     from shem import training
 
     options = {"preset": preset, "observe": observe, "relation": relation, "seed": seed}

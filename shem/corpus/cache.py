@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -75,15 +76,26 @@ class CorpusCache:
         except (OSError, EOFError, ValueError) as error:
             raise ShemError(f"The cache {self._folder} is damaged. Remove it, and run this again.") from error
 
+    def _count_framed(self, values: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarray:
+        """How often each value occurs among the training events that have a frame."""
+        events, counts = self.split("train")[0], np.zeros(size, np.int64)
+        for part in np.array_split(events, len(events) // _EVENTS_AT_ONCE + 1):
+            counts += np.bincount(values(part[part["frame"] != NO_FRAME]), minlength=size)
+        return counts
+
     def frame_counts(self) -> dict[str, int]:
-        """In the training split."""
+        counts = self.remembered(
+            "frame-counts", lambda: self._count_framed(itemgetter("frame"), len(self.frames))
+        )
+        return dict(zip(self.frames, counts.tolist(), strict=True))
 
-        def count_all() -> np.ndarray:
-            frames = self.split("train")[0]["frame"]
-            parts = np.array_split(frames, len(frames) // _EVENTS_AT_ONCE + 1)
-            return np.sum([np.bincount(part + 1, minlength=len(self.frames) + 1)[1:] for part in parts], 0)
+    def framed_verbs(self) -> list[str]:
+        """Those that have a frame at least once."""
 
-        return dict(zip(self.frames, self.remembered("frame-counts", count_all).tolist(), strict=True))
+        def find() -> np.ndarray:
+            return np.flatnonzero(self._count_framed(lambda part: part["words"][:, 0], len(self.spellings)))
+
+        return self.spellings.take(np.array(self.remembered("framed-verbs", find))).to_pylist()
 
 
 def _number(column: pa.Array, numbers: defaultdict[str | None, int]) -> np.ndarray:

@@ -12,6 +12,7 @@ from torch import Tensor
 from shem.corpus.batches import Batch
 from shem.nn.presets import AnyNetwork
 from shem.training.data import Numbered
+from shem.training.labeller import Labeller
 from shem.training.processes import gathered, summed
 from shem.training.settings import Settings
 
@@ -29,17 +30,18 @@ class ShemModule(LightningModule):
     Averaging gives most of the gain of a decayed learning rate, whenever the run is stopped.
     """
 
-    def __init__(self, network: AnyNetwork, settings: Settings) -> None:
+    def __init__(self, network: AnyNetwork, settings: Settings, labeller: Labeller | None = None) -> None:
         super().__init__()
         self.network = network.train().requires_grad_()
         self.average = deepcopy(network).eval().requires_grad_(False)
         self.best = deepcopy(self.average)
-        self.settings = settings
+        self.settings, self.labeller = settings, labeller
         self._weights = settings.weights.under(settings.objective)
         self.chains_seen, self.validation_loss = 0, float("inf")
         self._validated: list[tuple[int, dict[str, Tensor]]] = []
 
     def _losses(self, network: AnyNetwork, batch: Batch, number: int, kl_share: float) -> dict[str, Tensor]:
+        batch = batch if self.labeller is None else self.labeller(batch)
         # Noise that depends only on the seed and the batch makes a resumed run equal an unbroken one.
         own, dropout = np.random.SeedSequence([self.settings.seed, number, network.training]).generate_state(
             2

@@ -141,7 +141,7 @@ def train(
     start = saved.start(cache, chosen) if saved else from_nothing(cache, chosen)
     data = ChainData(cache, start.vocabulary, chosen)
     _require_enough(source, start, data)
-    module = ShemModule(start.network, chosen)
+    module = ShemModule(start.network, chosen, start.labeller)
 
     def save_model(network: AnyNetwork, reached: dict[str, int]) -> None:
         storage.save(workspace.model, network, start.vocabulary, origin | reached, encoder=start.encoder)

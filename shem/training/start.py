@@ -16,9 +16,12 @@ from shem.files import StrPath
 from shem.model import storage
 from shem.model.loading import locate
 from shem.nn.language_model import EventNetwork
+from shem.nn.paper import PaperNetwork
 from shem.nn.phrase_encoder import PhraseEncoder
 from shem.nn.presets import AnyNetwork, build_network
+from shem.nn.ssdvae import Ssdvae
 from shem.nn.words import Subwords, shipped_subwords
+from shem.training.labeller import Labeller
 from shem.training.settings import Settings, given_settings, resolve_settings
 
 log = logging.getLogger(__name__)
@@ -31,6 +34,7 @@ class Start(NamedTuple):
     network: AnyNetwork
     vocabulary: Vocabulary
     encoder: PhraseEncoder | None = None
+    labeller: Labeller | None = None
 
 
 def _corpus_vocabulary(cache: CorpusCache, settings: Settings, subwords: list[str]) -> Vocabulary:
@@ -88,19 +92,25 @@ class SavedModel:
                 raise ShemError(f"{name} comes from the model that training starts from. Leave it out.")
         return after
 
-    def start(self, cache: CorpusCache, settings: Settings) -> Start:
-        network, known = self._network, self._vocabulary
-        encoder = storage.read_encoder(self._folder)
-        if not isinstance(network, EventNetwork):
-            if unknown := set(cache.frames) - set(known.frames):
-                log.warning("%d frames of the corpus are not the model's, and are not learned.", len(unknown))
-            return Start(network, known, encoder)
-        vocabulary = extended(known, _corpus_vocabulary(cache, settings, known.subwords), settings.relation)
+    def _grown(self, network: EventNetwork, vocabulary: Vocabulary, settings: Settings) -> AnyNetwork:
         subwords = Subwords(network.words.codes, network.words.step)
         backbone = None if network.backbone is None else str(self._folder / storage.BACKBONE)
         grown = build_network(
             settings.preset, settings.network, vocabulary, subwords, backbone, settings.seed
         )
         assert isinstance(grown, EventNetwork)
-        _copy_into(grown, network, known, vocabulary)
-        return Start(grown, vocabulary, encoder)
+        _copy_into(grown, network, self._vocabulary, vocabulary)
+        return grown
+
+    def start(self, cache: CorpusCache, settings: Settings) -> Start:
+        network, vocabulary = self._network, self._vocabulary
+        if isinstance(network, EventNetwork):
+            found = _corpus_vocabulary(cache, settings, vocabulary.subwords)
+            vocabulary = extended(vocabulary, found, settings.relation)
+            network = self._grown(network, vocabulary, settings)
+        elif unknown := set(cache.frames) - set(vocabulary.frames):
+            log.warning("%d frames of the corpus are not the model's, and are not learned.", len(unknown))
+        labeller = (
+            Labeller(network, vocabulary, cache) if isinstance(network, Ssdvae | PaperNetwork) else None
+        )
+        return Start(network, vocabulary, storage.read_encoder(self._folder), labeller)

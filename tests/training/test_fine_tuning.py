@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import shem
 from shem import Event, ShemError
 from shem.corpus.building import build_corpus
+from shem.corpus.storage import Corpus, CorpusWriter, to_table
 
 QUICK = {"batch_size": 16, "learning_rate": 5e-3, "warmup_steps": 1, "progress": False}
 
@@ -39,6 +41,16 @@ def test_new_words_and_frames_are_learned(model, model_folder, ward, tmp_path, f
     best = tuned.fill([events[0], *events[2:]], at=1)[0].event
     assert (best.verb, best.subject, best.object) == ("intubate", "surgeon", "Zofia")
     assert (best.frame == "Ward_intubate") == frames
+
+
+def test_frames_survive_a_corpus_without_them(model, model_folder, corpus, story, tmp_path):
+    writer = CorpusWriter(tmp_path / "bare")
+    names, chains = zip(*Corpus(corpus).documents("test"), strict=True)
+    writer.add("train", to_table(names, [[replace(e, frame=None) for e in events] for events in chains]))
+    writer.finish()
+    shem.train(tmp_path / "bare", tmp_path / "tuned", start_from=model_folder, max_steps=100, **QUICK)
+    events = story("crime", "Zofia") + story("voyage", "Zofia")
+    assert shem.load(tmp_path / "tuned").frames(events).events == model.frames(events).events
 
 
 def test_the_shipped_model_is_the_start_and_keeps_its_encoder(ward, story, tmp_path):
