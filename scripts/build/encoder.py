@@ -31,24 +31,27 @@ from shem.training.run import has_fast_bfloat16
 DEVELOPMENT = Path(__file__).parents[1] / "benchmarks" / "similarity" / "development"
 ARCHITECTURE = PhraseArchitecture(word_width=128, width=256, inner_width=512, depth=2, heads=8)
 MEANINGS_A_STEP, EVENTS_A_STEP, PEERS_A_STEP = 128, 64, 64
-LEARNING_RATE, WARMUP_STEPS = 3e-3, 30
+LEARNING_RATE, WARMUP_STEPS, WORD_DROPOUT = 3e-3, 30, 0.2
 TEMPERATURE, TEACHER_TEMPERATURE = 0.12, 0.1
-MISS_WEIGHTS = {"subject": 1.5, "verb": 1.5, "roles": 1.0, "object": 3.5}
+MISS_WEIGHTS = {"subject": 8.0, "verb": 12.0, "roles": 3.0, "object": 8.0}
 LOSS_WEIGHTS = {
-    "paraphrase": 1.0,
+    "paraphrase": 2.0,
+    "related": 1.3,
     "meanings": 2.0,
     "events": 1.0,
     "spelling": 3.0,
     "other subject": 0.5,
-    "other verb": 1.0,
-    "other roles": 1.0,
-    "other object": 3.0,
+    "other verb": 1.3,
+    "other roles": 1.2,
+    "other object": 4.0,
     "reversed event": 1.0,
-    "reversed peers": 1.5,
+    "reversed peers": 2.5,
 }
 SAME_MEANING = 0.7
 # A near miss need only lose to the paraphrase, which alone would leave "bought" and "sold" nearly one point.
 HIGHEST_COSINE = 0.6
+# Another object must lose even to an event that is only related.
+HIGHEST_WITH_OTHER_OBJECT = 0.05
 
 
 class TaughtWords(nn.Module):
@@ -63,7 +66,11 @@ class TaughtWords(nn.Module):
         )
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return functional.dropout(self.vectors[tokens], 0.2, self.training) @ self.map * 10 + self.own(tokens)
+        vectors = functional.embedding(tokens, self.vectors)
+        if self.training:
+            # Several times as fast as `dropout` on a processor.
+            vectors *= torch.rand_like(vectors).gt_(WORD_DROPOUT).div_(1 - WORD_DROPOUT)
+        return vectors @ self.map * 10 + self.own(tokens)
 
 
 @torch.no_grad()
@@ -89,22 +96,30 @@ def disagreement(cosines: Tensor, taught: Tensor) -> Tensor:
     return functional.kl_div(student.log_softmax(1), teacher.softmax(1), reduction="batchmean")
 
 
-def too_near(first: Tensor, second: Tensor) -> Tensor:
+def too_near(first: Tensor, second: Tensor, highest: float = HIGHEST_COSINE) -> Tensor:
     """In distances, whose gradient does not vanish where two vectors are almost the same."""
-    return ((2 - 2 * HIGHEST_COSINE) ** 0.5 - (first - second).norm(dim=-1)).relu().square().mean()
+    return ((2 - 2 * highest) ** 0.5 - (first - second).norm(dim=-1)).relu().square().mean()
 
 
 def meaning_losses(vectors: Tensor, taught: Tensor) -> dict[str, Tensor]:
-    anchors, paraphrases, misses = vectors[:, 0], vectors[:, 1], vectors[:, 2:]
+    anchors, paraphrases, related, misses = *vectors[:, :3].unbind(1), vectors[:, 3:]
     cosines = anchors @ paraphrases.T
     alike = (taught @ taught.T > SAME_MEANING).fill_diagonal_(False)
     weights = torch.tensor([MISS_WEIGHTS[kind] for kind in NEAR_MISSES])
     near = (misses * anchors[:, None]).sum(-1) / TEMPERATURE + weights.log()
     logits = torch.cat([(cosines / TEMPERATURE).masked_fill(alike, IMPOSSIBLE), near], dim=1)
+    # A related event must beat the batch's others and the wrong objects, but not a wrong subject or verb.
+    first_object = NEAR_MISSES.index("object")
+    loosely = (anchors @ related.T / TEMPERATURE).masked_fill(alike, IMPOSSIBLE)
     return {
         "paraphrase": -logits.log_softmax(1).diagonal().mean(),
+        "related": -torch.cat([loosely, near[:, first_object:]], dim=1).log_softmax(1).diagonal().mean(),
         "meanings": disagreement(cosines, taught),
-    } | {f"other {kind}": too_near(anchors, misses[:, NEAR_MISSES.index(kind)]) for kind in MISS_WEIGHTS}
+        "other object": too_near(anchors[:, None], misses[:, first_object:], HIGHEST_WITH_OTHER_OBJECT),
+    } | {
+        f"other {kind}": too_near(anchors, misses[:, at])
+        for at, kind in enumerate(NEAR_MISSES[:first_object])
+    }
 
 
 def event_losses(vectors: Tensor, taught: Tensor) -> dict[str, Tensor]:
@@ -149,7 +164,7 @@ def train(lessons: Lessons, steps: int, seed: int) -> PhraseEncoder:
     return encoder
 
 
-def main(wikipedia: Path, workspace: Path, seed: int = 0, steps: int = 4000, ship: bool = False) -> None:
+def main(wikipedia: Path, workspace: Path, seed: int = 0, steps: int = 3000, ship: bool = False) -> None:
     prepared, folder = workspace / "lessons.pickle", workspace / f"seed-{seed}"
     if not prepared.exists():
         workspace.mkdir(parents=True, exist_ok=True)

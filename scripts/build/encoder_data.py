@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from shem import Event, normalise
+from shem.corpus.batches import Speller
 from shem.corpus.cache import CorpusCache
 from shem.corpus.storage import Corpus
 from shem.events import read_out
@@ -27,6 +28,7 @@ _EXTRA_WORDS, _FEWEST_USES = 7000, 5
 _DOCUMENTS = 12_000
 # Lines that are closer than this may be the same event, so neither lends the other a wrong word.
 _DISTINCT = 0.6
+_RELATED_LINES, _VERB_SHARE = 6, 0.15
 _NO_NUMBER = {"-", "i", "I", "me", "we", "us", "you", "he", "him", "she", "her", "it", "they", "them"}
 _IRREGULAR_PLURALS = [
     pair.split("/")
@@ -179,10 +181,22 @@ def _peers(lessons: Lessons) -> list[tuple[str, str]]:
     ]
 
 
+def _verb_vectors(lessons: Lessons) -> Tensor:
+    speller = Speller(lessons.subwords)
+    rows = [[speller[verb.split()[0]][0] for verb in meaning.verbs] for meaning in lessons.meanings]
+    return functional.normalize(torch.stack([lessons.subword_vectors[row].mean(0) for row in rows]), dim=-1)
+
+
 class Examples:
     def __init__(self, lessons: Lessons, draws: random.Random) -> None:
         self._meanings, self._draws = lessons.meanings, draws
-        self._distinct = (lessons.meaning_vectors @ lessons.meaning_vectors.T < _DISTINCT).numpy()
+        cosines = lessons.meaning_vectors @ lessons.meaning_vectors.T
+        self._distinct = (cosines < _DISTINCT).numpy()
+        # By topic alone, "ate an apple" is related to "picked an apple", and the verb would cease to count.
+        verbs = _verb_vectors(lessons)
+        self._related = (
+            (cosines + _VERB_SHARE * verbs @ verbs.T).topk(_RELATED_LINES + 1).indices[:, 1:].tolist()
+        )
         self._by_verb = defaultdict(list)
         for number, meaning in enumerate(self._meanings):
             for verb in meaning.verbs:
@@ -199,7 +213,7 @@ class Examples:
                 return word
 
     def of_meaning(self, number: int) -> list[str]:
-        """An event, its paraphrase in other words, and its `NEAR_MISSES`."""
+        """An event, its paraphrase in other words, a related event, and its `NEAR_MISSES`."""
         meaning, draws = self._meanings[number], self._draws
         pairs = (draws.sample(words, 2) if len(words) > 1 else words * 2 for words in meaning[:3])
         (subject, verb, target), paraphrase = zip(*pairs, strict=True)
@@ -209,6 +223,7 @@ class Examples:
         return [
             text(subject, verb, target),
             respelt(*paraphrase, draws) if draws.random() < 0.25 else text(*paraphrase),
+            text(*map(draws.choice, self._meanings[draws.choice(self._related[number])][:3])),
             text(self._wrong_word(number, verb, 0, 0.5), verb, target),
             text(subject, other_verb, target),
             text(target, verb, subject) if swapped else text(subject, verb, target, negated=True),
