@@ -7,6 +7,7 @@ from shem.extraction.extractor import (
     extract_sections,
     joined,
     lexicon_key,
+    parse_sections,
     tag_frames,
 )
 from shem.extraction.passages import Section, sections
@@ -19,6 +20,7 @@ __all__ = [
     "extract_sections",
     "joined",
     "lexicon_key",
+    "parse_sections",
     "sections",
     "tag_frames",
 ]

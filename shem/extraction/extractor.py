@@ -12,8 +12,9 @@ from shem.events import BLANK, Event, normalise
 from shem.events.verbs import is_listed, unambiguous
 from shem.extraction.clauses import Clause, clauses
 from shem.extraction.parser import parse
-from shem.extraction.passages import Section, passages, sections
+from shem.extraction.passages import Passage, Section, passages, sections
 from shem.extraction.senses import tuple_usage
+from shem.extraction.tree import Word
 
 Lexicon = Mapping[str, str]
 """A user's own frame for each canonical verb."""
@@ -48,17 +49,30 @@ def tag_frames(events: Sequence[Event], lexicon: Lexicon | None = None) -> list[
     return [next(tagged) if event.frame == BLANK else event for event in events]
 
 
-def extract_sections(parts: Sequence[Section], lexicon: Lexicon | None = None) -> list[Extracted]:
-    """What a section gives never depends on the others."""
+def _parsed(parts: Sequence[Section]) -> Iterator[tuple[int, Passage, list[Word]]]:
+    """Each sentence, with the number of its section."""
     pieces = [(number, passage) for number, part in enumerate(parts) for passage in passages(part)]
-    found: list[list[Clause]] = [[] for _ in parts]
-    counts = [0] * len(parts)
     for (number, passage), sentences in zip(
         pieces, parse(passage.text for _, passage in pieces), strict=True
     ):
-        for sentence in sentences:
-            found[number] += clauses(sentence, passage, counts[number])
-            counts[number] += 1
+        yield from ((number, passage, sentence) for sentence in sentences)
+
+
+def parse_sections(parts: Sequence[Section]) -> list[list[tuple[Passage, list[Word]]]]:
+    """The sentences of each section as trees, for work that needs more than events."""
+    found: list[list[tuple[Passage, list[Word]]]] = [[] for _ in parts]
+    for number, passage, sentence in _parsed(parts):
+        found[number].append((passage, sentence))
+    return found
+
+
+def extract_sections(parts: Sequence[Section], lexicon: Lexicon | None = None) -> list[Extracted]:
+    """What a section gives never depends on the others."""
+    found: list[list[Clause]] = [[] for _ in parts]
+    counts = [0] * len(parts)
+    for number, passage, sentence in _parsed(parts):
+        found[number] += clauses(sentence, passage, counts[number])
+        counts[number] += 1
     events = _framed([clause for part in found for clause in part], lexicon)
     return [Extracted(list(islice(events, len(part))), n) for part, n in zip(found, counts, strict=True)]
 
