@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 from shem.errors import ShemError
 from shem.events import BLANK, Event, normalise, phrase
 from shem.extraction import extract, extract_many
-from shem.stories import Explanation, explain, fill_texts
+from shem.page import Explanation, explain
+from shem.stories import fill_texts
 
 if TYPE_CHECKING:
     from shem.embedding import Match, embed_to_file, similar
     from shem.model import Candidate, CandidateChain, ChainFrames, Model, load
+    from shem.segmentation import Segment, segment
     from shem.training import train
 
 __version__ = "0.1.0"
@@ -23,6 +25,7 @@ __all__ = [
     "Explanation",
     "Match",
     "Model",
+    "Segment",
     "ShemError",
     "embed_to_file",
     "explain",
@@ -32,14 +35,16 @@ __all__ = [
     "load",
     "normalise",
     "phrase",
+    "segment",
     "similar",
     "train",
 ]
 _HOMES = {"train": "training"} | dict.fromkeys(["Match", "embed_to_file", "similar"], "embedding")
+_HOMES |= dict.fromkeys(["Segment", "segment"], "segmentation")
 
 
 def __getattr__(name: str) -> Any:
-    # What is left of __all__ needs torch, which takes seconds to import.
+    # What is left of __all__ needs NumPy or torch, which are slow to import.
     if name in __all__:
         return getattr(import_module(f"shem.{_HOMES.get(name, 'model')}"), name)
     raise AttributeError(f"module 'shem' has no attribute {name!r}")

@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from shem.cli import embed, evaluate, explain, export, extract, fill, inspect, train
+from shem.cli import embed, evaluate, explain, export, extract, fill, inspect, segment, train
 from shem.cli.output import printable
 from shem.errors import ShemError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (
     fill.fill,
+    segment.segment,
     explain.explain,
     embed.embed,
     embed.similar,

@@ -9,10 +9,11 @@ import typer
 
 from shem.cli.fill import CandidatesOption, TextColumnOption, ThresholdOption, given_documents
 from shem.cli.output import ModelOption, printable, progress
+from shem.cli.segment import CountOption, GranularityOption, MethodOption
 from shem.corpus.inputs.document import Reading
 from shem.errors import ShemError
 from shem.files import require_new
-from shem.stories.explaining import explain_document
+from shem.page.explaining import explain_document
 
 
 def explain(
@@ -23,15 +24,18 @@ def explain(
     model: ModelOption = None,
     k: CandidatesOption = 3,
     threshold: ThresholdOption = None,
+    method: MethodOption = None,
+    granularity: GranularityOption = None,
+    count: CountOption = None,
     text_column: TextColumnOption = None,
 ) -> None:
-    """Show a story's events, frames, surprises and gaps on one HTML page."""
+    """Show a story's segments, events, frames, surprises and gaps on one HTML page."""
     if output:
         require_new(output)
     documents = list(islice(given_documents([story], Reading(text_column=text_column)), 2))
     if len(documents) != 1:
         raise ShemError(f"A page shows one story, but the input holds {'several' if documents else 'none'}.")
-    page = explain_document(documents[0], model, k, threshold)
+    page = explain_document(documents[0], model, k, threshold, method, granularity, count)
     if output:
         page.save(output)
         progress.print(printable(f"Wrote {output}."), soft_wrap=True)

@@ -66,14 +66,14 @@ def fill(
 
 def given_documents(arguments: list[str], reading: Reading) -> Iterator[Document]:
     """A lone argument may be the story itself."""
-    if len(arguments) == 1 and not _names_a_file(arguments[0]):
+    if len(arguments) == 1 and not names_a_file(arguments[0]):
         return iter([as_document(arguments[0])])
     from shem.corpus.documents import read_documents
 
     return read_documents(arguments, reading)
 
 
-def _names_a_file(argument: str) -> bool:
+def names_a_file(argument: str) -> bool:
     # Unlike Path.exists, this does not complain when a story is too long for a file's name.
     exists = os.path.exists(argument)  # noqa: PTH110
     return exists or len(argument.split()) == 1 or re.search(r"\S\.[a-z]{2,6}$", argument) is not None

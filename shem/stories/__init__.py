@@ -4,6 +4,5 @@ spaCy imports this package whenever it starts, so nothing here imports a heavy l
 """
 
 from shem.stories.columns import fill_texts
-from shem.stories.explaining import Explanation, explain
 
-__all__ = ["Explanation", "explain", "fill_texts"]
+__all__ = ["fill_texts"]

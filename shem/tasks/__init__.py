@@ -1,5 +1,7 @@
 """Benchmarks. Each scores a model beside baselines, and never shows it a frame."""
 
+from shem.tasks.boundaries import evaluate_boundaries
+from shem.tasks.boundary_files import Human, read_human
 from shem.tasks.cloze import evaluate_cloze
 from shem.tasks.frame_tagging import evaluate_frames
 from shem.tasks.missing import evaluate_missing
@@ -10,11 +12,14 @@ from shem.tasks.similarity import evaluate_similarity
 
 __all__ = [
     "Figure",
+    "Human",
     "Report",
     "Sample",
+    "evaluate_boundaries",
     "evaluate_cloze",
     "evaluate_frames",
     "evaluate_missing",
     "evaluate_perplexity",
     "evaluate_similarity",
+    "read_human",
 ]

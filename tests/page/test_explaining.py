@@ -32,6 +32,7 @@ onload = () => {{
     rows: page.querySelectorAll(".shem-event").length,
     dark: getComputedStyle(page.querySelector(".shem-story")).backgroundColor.match(/\\d+/)[0] < 128,
   }};
+  page.querySelectorAll(".shem-segment").forEach(heading => heading.remove());
   proposals.forEach(proposal => proposal.replaceWith("[?]"));
   found.text = [...text].map(part => part.textContent).join("");
   document.body.textContent = JSON.stringify(found);

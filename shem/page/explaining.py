@@ -9,14 +9,16 @@ from shem.corpus.inputs.document import Document
 from shem.errors import ShemError
 from shem.events import phrase
 from shem.files import StrPath, require_new, staged
+from shem.page.stretches import LONGEST_STRETCH, stretches
 from shem.stories.filler import Filler
 from shem.stories.given import GivenStory, as_document
 from shem.stories.models import ModelSource
 from shem.stories.story import read_stories
-from shem.stories.stretches import LONGEST_STRETCH, stretches
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+    from shem.segmentation import Method, Segment
 
 MAX_CHARACTERS = 200_000
 MAX_EVENTS = 5_000
@@ -68,7 +70,31 @@ def _require_at_most(limit: int, size: int, unit: str) -> None:
         )
 
 
-def explain_document(document: Document, model: ModelSource, k: int, threshold: float | None) -> Explanation:
+def _segments(
+    text: str | None,
+    model: ModelSource,
+    method: "str | Method | None",
+    granularity: str | None,
+    count: int | None,
+) -> list["Segment"]:
+    """Ready-made events have no text to divide."""
+    from shem.segmentation import segment
+    from shem.segmentation.registry import method_class
+
+    uses_model = isinstance(method, str) and "model" in method_class(method).model_fields
+    settings = {"model": model} if uses_model else {}
+    return segment(text or "", method, granularity=granularity, count=count, **settings)
+
+
+def explain_document(
+    document: Document,
+    model: ModelSource,
+    k: int,
+    threshold: float | None,
+    method: "str | Method | None" = None,
+    granularity: str | None = None,
+    count: int | None = None,
+) -> Explanation:
     if document.error:
         raise ShemError(document.error)
     _require_at_most(MAX_CHARACTERS, len(document.text or ""), "characters")
@@ -77,12 +103,14 @@ def explain_document(document: Document, model: ModelSource, k: int, threshold: 
     _require_at_most(MAX_EVENTS, len(events) + len(story.marks), "events and marks")
     filler = Filler(model, k, threshold)
     (gaps,) = filler.fill([story])
-    parts = list(stretches(story, gaps)) if events else []
+    segments = _segments(story.text, filler.model, method, granularity, count)
+    parts = list(stretches(story, gaps, [part.start for part in segments])) if events else []
     frames = filler.model.frames_many([events[at] for at in part.positions] for part in parts)
     fragment = _templates().get_template("story.html")
     return Explanation(
         fragment.render(
             story=story,
+            segments=segments if events else [],
             gap_count=len(gaps),
             stretches=list(zip(parts, frames, strict=True)),
             surprises=filler.model.surprise(events) if events else [],
@@ -91,10 +119,18 @@ def explain_document(document: Document, model: ModelSource, k: int, threshold: 
 
 
 def explain(
-    text: GivenStory, model: ModelSource = None, k: int = 3, threshold: float | None = None
+    text: GivenStory,
+    model: ModelSource = None,
+    k: int = 3,
+    threshold: float | None = None,
+    *,
+    method: "str | Method | None" = None,
+    granularity: str | None = None,
+    count: int | None = None,
 ) -> Explanation:
-    """A story's events, frames, abstract frames, surprises and proposed fills, as HTML.
+    """A story's segments, events, frames, abstract frames, surprises and proposed fills, as HTML.
 
-    Gaps are chosen as in `fill_texts`. The limits are 200,000 characters and 5,000 events.
+    Gaps are chosen as in `fill_texts`, and segments as in `segment`.
+    The limits are 200,000 characters and 5,000 events.
     """
-    return explain_document(as_document(text), model, k, threshold)
+    return explain_document(as_document(text), model, k, threshold, method, granularity, count)

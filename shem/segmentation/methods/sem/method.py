@@ -1,0 +1,72 @@
+"""SEM as a segmentation method: it makes scenes of a text, and brings any scenes to one scale."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from sklearn.decomposition import PCA
+
+from shem.segmentation.method import Method, Signal
+from shem.segmentation.methods.sem.memory import EventMemory
+from shem.segmentation.methods.sem.scenes import Holograph, holographic_width
+from shem.segmentation.methods.sem.settings import SemSettings
+from shem.segmentation.stream import Stream
+from shem.stories.models import loaded
+
+_SYMBOLS, _ROLES = 10_000, 5
+
+
+def _standardised(scenes: np.ndarray, components: int) -> np.ndarray:
+    """Centred, with a mean variance of one, and no wider than `components`."""
+    scenes = scenes.astype(float) / (np.abs(scenes).max() or 1)
+    scenes -= scenes.mean(0)
+    if scenes.std() < 1e-12:
+        return np.zeros((len(scenes), 1))
+    if scenes.shape[1] > components:
+        scenes = PCA(min(components, len(scenes)), random_state=0).fit_transform(scenes)
+    return scenes / scenes.std()
+
+
+class Sem(SemSettings, Method):
+    """Unless told, it standardises a text's scenes always, and an array only under the default preset."""
+
+    reads: ClassVar[tuple[str, ...]] = ("text", "vectors")
+
+    scenes: Literal["embeddings", "holographic"] = "embeddings"
+    model: Any = None
+    standardise: bool | None = None
+    components: int = Field(30, ge=1)
+
+    def _text_scenes(self, stream: Stream) -> tuple[np.ndarray, np.ndarray]:
+        """The units that have events, and for each the mean of their vectors at unit length."""
+        chains = [unit for unit in stream.events if unit]
+        if self.scenes == "holographic":
+            holograph = Holograph(holographic_width(_SYMBOLS, _ROLES), self.seed)
+            vectors = [np.array([holograph.scene(event) for event in events]) for events in chains]
+        else:
+            vectors = loaded(self.model).embed_many(chains) if chains else []
+        sums = [rows.sum(0) for rows in vectors]
+        return np.flatnonzero(list(map(len, stream.events))), np.array(
+            [row / np.linalg.norm(row) for row in sums]
+        )
+
+    def score(self, stream: Stream) -> Signal:
+        given = stream.vectors
+        units, scenes = self._text_scenes(stream) if given is None else (np.arange(len(stream)), given)
+        strengths = np.zeros(len(stream))
+        if len(units) < 2:
+            return Signal(strengths, labels=[0] * len(stream))
+        usual = given is None or self.preset == "default"
+        if usual if self.standardise is None else self.standardise:
+            scenes = _standardised(scenes, self.components)
+        memory = EventMemory(scenes.shape[1], **self.model_dump(include=set(SemSettings.model_fields)))
+        steps = memory.run(scenes)
+        strengths[units] = [step.probability for step in steps]
+        # A unit with no events stays in the event before it.
+        latest = np.maximum(np.searchsorted(units, np.arange(len(stream)), side="right") - 1, 0)
+        return Signal(
+            strengths,
+            [int(unit) for unit, step in zip(units, steps, strict=True) if step.boundary],
+            labels=[steps[number].label for number in latest],
+            summary=f"Schemas learned: {len(memory.schemas)}.",
+        )

@@ -1,0 +1,72 @@
+"""Methods by name: shem's own, those of the entry-point group `shem.segmenters`, and any registered."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+from shem.errors import ShemError, unknown_name
+from shem.segmentation.method import Method
+
+ENTRY_POINTS = "shem.segmenters"
+DEFAULTS = {"text": "combined", "vectors": "sem"}
+_OWN = {
+    "combined": "combined:Combined",
+    "surprise": "surprise:Surprise",
+    "dimensions": "dimensions:Dimensions",
+    "sem": "sem.method:Sem",
+    "bayesian-surprise": "language_model:BayesianSurprise",
+}
+
+
+def _key(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+@cache
+def _methods() -> dict[str, type[Method] | str]:
+    own = {name: f"shem.segmentation.methods.{place}" for name, place in _OWN.items()}
+    installed = {_key(point.name): point.value for point in entry_points(group=ENTRY_POINTS)}
+    return {**own, **{name: place for name, place in installed.items() if name not in own}}
+
+
+def method_names() -> list[str]:
+    return list(_methods())
+
+
+def register(name: str, method: type[Method] | str) -> None:
+    """Add a subclass of `Method`, or its "module:Class" to import on first use."""
+    if _key(name) in _OWN:
+        raise ShemError(f"{name!r} is one of shem's own methods. Choose another name.")
+    _methods()[_key(name)] = method
+
+
+def method_class(name: str) -> type[Method]:
+    if (found := _methods().get(_key(str(name)))) is None:
+        raise ShemError(unknown_name("method", str(name), _methods()))
+    try:
+        return resolve_name(found) if isinstance(found, str) else found
+    except (ImportError, AttributeError) as error:
+        raise ShemError(f"Cannot load the method {name}: {error}") from error
+
+
+def make_method(name: str, /, **settings: Any) -> Method:
+    """A method to use on many stories, or to fit."""
+    return method_class(name)(**settings)
+
+
+def method_for(kind: str, method: str | Method | None, settings: dict[str, Any]) -> tuple[str, Method]:
+    """The name and the method that will read this kind of stream."""
+    if isinstance(method, Method):
+        if settings:
+            raise ShemError(f"Give {', '.join(settings)} to make_method, since this method is made already.")
+        homes = type(method), f"{type(method).__module__}:{type(method).__name__}"
+        name = next((name for name, home in _methods().items() if home in homes), type(method).__name__)
+    elif name := method or DEFAULTS.get(kind, ""):
+        method = make_method(name, **settings)
+    else:
+        raise ShemError(f"There is no default method for {kind}. Name one that reads it.")
+    if kind not in method.reads:
+        advice = f" Try {DEFAULTS[kind]}." if kind in DEFAULTS else ""
+        raise ShemError(f"The method {name} reads {' and '.join(method.reads)}, not {kind}.{advice}")
+    return name, method
