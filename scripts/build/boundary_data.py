@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -24,7 +25,7 @@ NOVELS = (
     "bryant-stories burgess-busterbrown carroll-alice chesterton-brown chesterton-thursday "
     "edgeworth-parents austen-persuasion"
 )
-PARAGRAPHS_PER_EXCERPT, EXCERPTS_PER_NOVEL = 50, 22
+PASSAGES, EXCERPTS, SPLICES, LONGEST_SCENE = 14, 14, 6, 40
 
 
 class Example(NamedTuple):
@@ -37,26 +38,27 @@ class Example(NamedTuple):
         return int(self.starts.sum())
 
 
+def _marked(source: str, stream: Stream, units: Sequence[int]) -> Example:
+    return Example(source, stream, np.isin(np.arange(len(stream)), [unit for unit in units if unit]))
+
+
 def _example(source: str, events: Sequence[str]) -> Example:
     """The events are run together, so that nothing in the layout gives them away."""
-    if source == "moments":
-        rows = [event.split(" | ") for event in events]
-        stream, units = (
-            Stream.of_rows([row for event in rows for row in event]),
-            list(accumulate(map(len, rows))),
-        )
-    else:
-        stream = Stream.of_text(" ".join(events))
-        units = list(stream.units_at(list(accumulate(len(event) + 1 for event in events))))
-    starts = np.isin(np.arange(len(stream)), units[:-1])
-    starts[0] = False
-    return Example(source, stream, starts)
+    stream = Stream.of_text(" ".join(events))
+    return _marked(source, stream, stream.units_at(list(accumulate(len(event) + 1 for event in events[:-1]))))
+
+
+def _example_of_rows(source: str, events: Sequence[Sequence[str]]) -> Example:
+    stream = Stream.of_rows([row for event in events for row in event])
+    return _marked(source, stream, list(accumulate(map(len, events[:-1]))))
 
 
 def labelled() -> Iterator[Example]:
     for source in LABELLED:
         for story in (HERE / "boundaries" / f"{source}.txt").read_text(encoding="utf-8").split("\n\n"):
-            yield _example(source, story.strip().split("\n"))
+            events = story.strip().split("\n")
+            rows = [event.split(" | ") for event in events]
+            yield _example_of_rows(source, rows) if " | " in story else _example(source, events)
 
 
 def joined_stories(count: int) -> Iterator[Example]:
@@ -78,7 +80,7 @@ def _articles(folder: Path) -> Iterator[list[str]]:
 
 
 def wikipedia(folder: Path, count: int) -> Iterator[Example]:
-    """Articles with their paragraph breaks, and half as many runs of articles joined up."""
+    """Articles with their paragraph breaks, and a quarter as many runs of articles joined up."""
     articles = _articles(folder)
     long = (parts for parts in articles if len(parts) >= 6 and sum(map(len, parts)) > 400 * len(parts))
     yield from (_example("paragraphs", parts[:12]) for parts in islice(long, count))
@@ -86,23 +88,57 @@ def wikipedia(folder: Path, count: int) -> Iterator[Example]:
     yield from (_example("joined articles", list(islice(short, 5))) for _ in range(count // 4))
 
 
-def novels(folder: Path) -> Iterator[Example]:
+def _passages(path: Path) -> list[str]:
     """A new speaker gets a new paragraph but is no new event, so only breaks in the narration count."""
+    passages = [""]
+    for part in re.split(r"\n\s*\n", path.read_text(encoding="latin-1")):
+        paragraph = " ".join(part.split())
+        if paragraph.isupper() or not re.search(r"[.!?]\W*$", paragraph):
+            continue
+        if re.search(r"""(^|\s)["'`]\w""", paragraph[:150]) or len(paragraph) < 200:
+            passages[-1] += f" {paragraph}"
+        else:
+            passages.append(paragraph)
+    return passages[1:]
+
+
+def novels(folder: Path) -> Iterator[Example]:
+    """Excerpts with their breaks, and passages from far apart in one novel, spliced as a film cuts scenes."""
     for name in NOVELS.split():
-        text = (folder / f"{name}.txt").read_text(encoding="latin-1")
-        paragraphs = [" ".join(part.split()) for part in re.split(r"\n\s*\n", text)]
-        paragraphs = [part for part in paragraphs if not part.isupper() and re.search(r"[.!?]\W*$", part)]
-        for start in range(0, len(paragraphs) - PARAGRAPHS_PER_EXCERPT, PARAGRAPHS_PER_EXCERPT)[
-            :EXCERPTS_PER_NOVEL
-        ]:
-            events: list[str] = []
-            for part in paragraphs[start : start + PARAGRAPHS_PER_EXCERPT]:
-                if events and (re.search(r"""(^|\s)["'`]\w""", part[:150]) or len(part) < 200):
-                    events[-1] += f" {part}"
-                else:
-                    events.append(part)
-            if len(events) > 2:
-                yield _example("novels", events)
+        passages = _passages(folder / f"{name}.txt")
+        for start in range(0, len(passages) - PASSAGES, PASSAGES)[:EXCERPTS]:
+            yield _example("novels", passages[start : start + PASSAGES])
+        scenes = [passage for passage in passages if 500 < len(passage) < 3500]
+        random.Random(0).shuffle(scenes)
+        for start in range(0, len(scenes) - PASSAGES, PASSAGES)[:SPLICES]:
+            yield _example("spliced novels", scenes[start : start + PASSAGES])
+
+
+def plays(folder: Path) -> Iterator[Example]:
+    """Long scenes with a cast that comes back. A row is who speaks, and the start of what they say."""
+    for path in sorted(folder.glob("*.xml")):
+        scenes = [
+            [
+                f'{speech.findtext("SPEAKER").title()} says: "{_opening(speech)}"'
+                for speech in scene.findall("SPEECH")[:LONGEST_SCENE]
+            ]
+            for scene in ElementTree.parse(path).iter("SCENE")
+        ]
+        yield _example_of_rows("plays", [scene for scene in scenes if scene])
+
+
+def _opening(speech: ElementTree.Element) -> str:
+    return " ".join(line.text or "" for line in speech.findall("LINE")[:2]).replace('"', "").strip()
+
+
+def everything(wikipedia_folder: Path, corpora: Path) -> list[Example]:
+    return [
+        *labelled(),
+        *joined_stories(80),
+        *wikipedia(wikipedia_folder, 300),
+        *novels(corpora / "gutenberg"),
+        *plays(corpora / "shakespeare"),
+    ]
 
 
 def f1(results: Sequence[tuple[Example, list[int]]], tolerance: int) -> float:

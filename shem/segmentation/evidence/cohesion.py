@@ -32,11 +32,11 @@ class Bags(NamedTuple):
         rarity = np.log((self.present.shape[0] + 1) / (self.present.sum(0) + 0.5))
         return self.present @ sparse.diags_array(rarity.astype(np.float32))
 
-    def meanings(self) -> np.ndarray:
+    def meanings(self, by_rarity: bool) -> np.ndarray:
         """A vector for each unit, less what all the units share."""
         speller, table = _subwords()
         vectors = unit_length(counted([speller[word] for word in self.words], len(table)) @ table)
-        units = self.weighted() @ vectors
+        units = (self.weighted() if by_rarity else self.present) @ vectors
         units /= np.sqrt(np.linalg.norm(units, axis=1, keepdims=True)) + 1e-9
         filled = units.any(1, keepdims=True)
         return (units - units.sum(0) / max(1, int(filled.sum()))) * filled

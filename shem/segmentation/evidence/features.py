@@ -12,25 +12,34 @@ from shem.segmentation.method import standard_scores
 from shem.segmentation.stream import DIMENSIONS
 
 _WINDOWS = (1, 1), (5, 1), (1, 5), (3, 3), (6, 6), (12, 12)
+_CONCENTRATIONS = ("words", 200), ("words", 800), ("cast", 10), ("present", 3), ("present", 20)
+_SHARPNESSES = ("meaning", 20), ("gist", 6), ("gist", 15)
 _RECENT = 8
 # Whether a word is new, and whether it is the last of its kind for a while.
 _TURNOVER = {"enter": (True, False), "stay": (False, False), "leave": (False, True), "pass": (True, True)}
 
 
 def _cohesion(units: Sequence[Parsed]) -> Iterator[tuple[str, np.ndarray]]:
-    terms = Bags.of([unit.terms for unit in units])
-    cast = Bags.of([unit.names + unit.people for unit in units])
-    meanings = terms.meanings()
-    for kind, rows in {"meaning": meanings, "words": terms.weighted(), "cast": cast.weighted()}.items():
+    """The cast is all who are named or present. The gist, unlike the meaning, heeds frequent names too."""
+    bags = {
+        "words": Bags.of([unit.terms for unit in units]),
+        "cast": Bags.of([unit.names + unit.people for unit in units]),
+        "present": Bags.of([[*unit.people, unit.agent or ""] for unit in units]),
+    }
+    meanings = {
+        name: bags["words"].meanings(by_rarity) for name, by_rarity in [("meaning", True), ("gist", False)]
+    }
+    for kind, rows in (meanings | {kind: bag.weighted() for kind, bag in bags.items()}).items():
         for back, ahead in _WINDOWS:
             cosines = similarity(rows, back, ahead)
             yield f"{kind} {back} {ahead}", standard_scores(cosines)
             if back == ahead > 1:
                 around = uniform_filter1d(cosines, 2 * back + 1)
                 yield f"{kind} {back} dip", standard_scores(cosines - around)
-    yield "change of words", change_odds(word_gains(terms, 200)) / 2
-    yield "change of cast", change_odds(word_gains(cast, 10)) / 2
-    yield "change of meaning", change_odds(meaning_gains(meanings, 20)) / 2
+    for kind, concentration in _CONCENTRATIONS:
+        yield f"change of {kind} {concentration}", change_odds(word_gains(bags[kind], concentration)) / 2
+    for kind, sharpness in _SHARPNESSES:
+        yield f"change of {kind} {sharpness}", change_odds(meaning_gains(meanings[kind], sharpness)) / 2
 
 
 def _turnover(units: Sequence[Parsed]) -> Iterator[tuple[str, np.ndarray]]:
