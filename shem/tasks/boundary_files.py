@@ -119,7 +119,12 @@ def _placed(
 
 def _listed(path: StrPath) -> tuple[list[Cell], str]:
     """Numbers on one line or one to a line, and the line above them."""
-    lines = [(number, text) for number, line in numbered_lines(path) if (text := line.strip(' \t\xa0,;|"[]'))]
+    # In a JSON list, a comma is never a decimal one.
+    spaced = (
+        (number, line.replace(",", ", ") if line[:1] == "[" else line)
+        for number, line in numbered_lines(path)
+    )
+    lines = [(number, text) for number, line in spaced if (text := line.strip(' \t\xa0,;|"[]'))]
     first = next(
         (at for at, (_, text) in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;:|"\'’e]*\d', text)), None
     )

@@ -5,22 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shem.cli import main
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-@pytest.fixture
-def shem(monkeypatch, capsys):
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["shem", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def test_help_loads_neither_torch_nor_spacy():

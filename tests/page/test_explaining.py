@@ -81,3 +81,13 @@ def test_limits_and_existing_files(model, story, tmp_path):
         page.save(path)
     page.save(path, overwrite=True)
     assert path.read_text("utf-8") == page.html
+
+
+@pytest.mark.parser
+@pytest.mark.parametrize("count", [1, 4])
+def test_each_segment_has_a_heading_even_without_events(model, count):
+    text = "It was late. Zofia stole the jewels. [?] It was dark. The police arrested Zofia. It was over."
+    page = shem.explain(text, model, count=count).html
+    assert re.findall(r"<strong>Segment (\d)", page) == [str(n + 1) for n in range(count + 1)]
+    assert f"{count + 1} segments" in page and page.count("It was") == 3
+    assert all(f"strength {part.strength:.2f}" in page for part in shem.segment(text, count=count)[1:])

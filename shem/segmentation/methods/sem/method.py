@@ -14,16 +14,19 @@ from shem.segmentation.stream import Stream
 from shem.stories.models import loaded
 
 _SYMBOLS, _ROLES = 10_000, 5
+_VARIANCE_KEPT = 0.95
 
 
 def _standardised(scenes: np.ndarray, components: int) -> np.ndarray:
-    """Centred, with a mean variance of one, and no wider than `components`."""
+    """At most so many principal components, with a mean variance of one."""
     scenes = scenes.astype(float) / (np.abs(scenes).max() or 1)
     scenes -= scenes.mean(0)
     if scenes.std() < 1e-12:
         return np.zeros((len(scenes), 1))
-    if scenes.shape[1] > components:
-        scenes = PCA(min(components, len(scenes)), random_state=0).fit_transform(scenes)
+    axes = PCA(min(components, *scenes.shape), random_state=0)
+    scenes = axes.fit_transform(scenes)
+    # Many quiet axes would outvote a change along a loud one.
+    scenes = scenes[:, : np.searchsorted(axes.explained_variance_ratio_.cumsum(), _VARIANCE_KEPT) + 1]
     return scenes / scenes.std()
 
 

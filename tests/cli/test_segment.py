@@ -1,0 +1,53 @@
+import io
+import json
+
+import numpy as np
+import pytest
+
+RATED = "clause,new agent,protagonist,location,time,goal,cause,boundary\n" + "".join(
+    f"Clause number {n},0,{n % 2},0,0,{int(n % 5 == 0)},0,{int(n % 5 == 0)}\n" for n in range(20)
+)
+
+
+def test_an_array_with_settings_and_a_plot_that_overwrites_nothing(shem, tmp_path):
+    array, plot = tmp_path / "scenes.npy", tmp_path / "plot.png"
+    np.save(array, np.repeat([[1.0, 1], [-1, -1]], 10, axis=0))
+    row = json.loads(shem("segment", array, "--set", "network=linear", "--plot", plot, "--json").out)
+    assert (row["method"], row["boundaries"], row["segments"][1]["label"]) == ("sem", [10], 1)
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    assert "already exists" in shem("segment", array, "--plot", plot, status=1).err
+    assert "Unknown setting 'count'" in shem("segment", array, "--set", "count=1", status=1).err
+
+
+def test_a_fitted_tree_is_printed_with_reasons(shem, tmp_path, monkeypatch):
+    (rated := tmp_path / "rated.csv").write_text(RATED)
+    piped = RATED.replace("number 5", "\x1b[2J[bold]5").replace("clause", "text")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    printed = shem("segment", "--method", "dimensions", "--fit", rated).out
+    assert "|--- goal: yes" in printed and "3 boundaries" in printed and printed.count(" goal ") == 3
+    assert "[bold]5" in printed and "\x1b" not in printed
+
+
+@pytest.mark.parser
+def test_each_story_of_a_stream_gets_a_row(shem, tmp_path):
+    (stories := tmp_path / "stories.jsonl").write_text(
+        '{"id": 1, "text": "He ran. She hid."}\n{oops\n{"id": 3, "text": ""}'
+    )
+    first, broken, empty = map(
+        json.loads, shem("segment", stories, "-n", 1, "--json", status=1).out.splitlines()
+    )
+    assert [part["text"] for part in first["segments"]] == ["He ran. ", "She hid."]
+    assert "line 2" in broken["error"] and (empty["id"], empty["segments"]) == (3, [])
+    assert "0 boundaries" in shem("segment", "").out
+
+
+def test_evaluating_boundaries(shem, tmp_path, monkeypatch):
+    monkeypatch.setattr("shem.tasks.boundaries.PERMUTATIONS", 20)
+    monkeypatch.setattr("shem.tasks.report._RESAMPLES", 20)
+    (rated := tmp_path / "rated.csv").write_text(RATED)
+    (human := tmp_path / "human.txt").write_text("row\n6\n11\n16\n")
+    command, plot = ("evaluate", "boundaries", rated, "--method", "dimensions"), tmp_path / "plot.svg"
+    (report,) = json.loads(shem(*command, "--json", "--plot", plot).out)["reports"]
+    assert report["items"] == 19 and report["figures"][0]["value"] == 1 and "people" in plot.read_text()
+    assert "5 contiguous folds" in shem(*command, "--human", human, "-n", "human").out
+    assert "is for boundaries" in shem("evaluate", "cloze", rated, "--tolerance", 0, status=1).err
