@@ -67,6 +67,7 @@ def is_number(text: str) -> bool:
 
 def number(text: str) -> float:
     """A number with a decimal point or comma, or a time such as 1:02.5 in seconds."""
+    text = text.replace("\N{MINUS SIGN}", "-")
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
     if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):

@@ -48,7 +48,7 @@ class Settings(BaseModel):
 
 
 class Method(Settings):
-    """A subclass's fields are its settings. `reads` holds any of "text", "vectors" and "video"."""
+    """Its fields are its settings. `reads` holds any of "text", "vectors", "video" and "ratings"."""
 
     reads: ClassVar[tuple[str, ...]] = ("text",)
 

@@ -9,7 +9,7 @@ from shem.errors import ShemError, unknown_name
 from shem.segmentation.method import Method
 
 ENTRY_POINTS = "shem.segmenters"
-DEFAULTS = {"text": "combined", "vectors": "sem"}
+DEFAULTS = {"text": "combined", "vectors": "sem", "ratings": "dimensions"}
 _OWN = {
     "combined": "combined:Combined",
     "surprise": "surprise:Surprise",

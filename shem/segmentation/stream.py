@@ -60,7 +60,9 @@ class Stream:
 
     @property
     def kind(self) -> str:
-        return "video" if self.video else "vectors" if self.text is None else "text"
+        if self.text is None:
+            return "video" if self.video else "vectors"
+        return "ratings" if self.ratings is not None and self.text.isspace() else "text"
 
     def __len__(self) -> int:
         """The number of units. A video has none until a method has read it."""

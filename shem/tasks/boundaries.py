@@ -201,9 +201,8 @@ def evaluate_boundaries(
     order = [figure.metric for figure in figures]
     figures.sort(key=lambda figure: order.index(figure.metric))
     notes += [
-        f"Each system has {len(found):,} boundaries, and {people.source} has {len(people.boundaries):,}. "
-        f"The tolerance, in sentences or rows, is {tolerance}.",
-        f"The null is the same system's events in {PERMUTATIONS:,} random orders.",
+        f"Each system has {len(found):,} boundaries, and {people.source} has {len(people.boundaries):,}.",
+        f"The tolerance is {tolerance}. The null is a system's own events in {PERMUTATIONS:,} random orders.",
     ]
     marks = {label: set(units) for label, units in ({"human": people.boundaries} | systems).items()}
     predictions = [

@@ -1,6 +1,7 @@
 """Reads where people put a story's boundaries: a list, many people's presses, a column, or paragraphs."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,25 +48,22 @@ class Human:
     source: str = "a list"
 
 
-def _unit(given: str | None, names: Sequence[str], cells: Sequence[Cell], path: StrPath) -> str:
-    def named(text: str) -> list[str]:
-        return [unit for unit, forms in _UNITS.items() if re.search(f"(^|_)({forms})(_|$)", column_key(text))]
-
-    if given:
-        return next(iter(named(given)), None) or _refuse(unknown_name("unit", given, _UNITS))
-    if all(":" in text for _, text in cells):
-        return "s"
+def _units_in(name: str) -> list[str]:
     # An apostrophe's s is no unit.
-    for found in (named(re.sub("['’]s", "", name)) for name in names):
+    key = column_key(re.sub("['’]s", "", name))
+    return [unit for unit, forms in _UNITS.items() if re.search(f"(^|_)({forms})(_|$)", key)]
+
+
+def _unit(given: str | None, header: str, cells: Sequence[Cell], path: StrPath) -> str:
+    if given and not _units_in(given):
+        raise ShemError(unknown_name("unit", given, _UNITS))
+    clock = "s" * all(":" in text for _, text in cells)
+    for found in map(_units_in, (given or "", clock, header, Path(path).stem)):
         if len(found) == 1:
             return found[0]
-    return _refuse(
+    raise ShemError(
         f"{path} does not say what its numbers count. Pass --unit with one of: {', '.join(_UNITS)}."
     )
-
-
-def _refuse(message: str) -> str:
-    raise ShemError(message)
 
 
 def _require_within(
@@ -118,7 +116,7 @@ def _placed(
 
 
 def _listed(path: StrPath) -> tuple[list[Cell], str]:
-    """Numbers on one line or one to a line, and the line above them."""
+    """Numbers on one line or one to a line, and their header."""
     # In a JSON list, a comma is never a decimal one.
     spaced = (
         (number, line.replace(",", ", ") if line[:1] == "[" else line)
@@ -126,12 +124,13 @@ def _listed(path: StrPath) -> tuple[list[Cell], str]:
     )
     lines = [(number, text) for number, line in spaced if (text := line.strip(' \t\xa0,;|"[]'))]
     first = next(
-        (at for at, (_, text) in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;:|"\'’e]*\d', text)), None
+        (at for at, (_, text) in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;:|"\'’eE]*\d', text)), None
     )
     if first is None:
         raise ShemError(
             f"{path} has no boundaries. Give a number on each line, or columns such as participant,seconds."
         )
+    first = next((at + 1 for at in reversed(range(first)) if _units_in(lines[at][1])), first)
     header, cells = lines[first - 1][1] if first else "", lines[first:]
     if len(cells) == 1 and not is_number(cells[0][1]):
         line, text = cells[0]
@@ -196,17 +195,20 @@ def read_human(
         cells, header = _listed(path)
     if not people and len(cells) == len(stream) > 2 and len({text for _, text in cells}) <= 2:
         return _marked(flags(path, cells), "a column")
-    for line, _ in (cell for cell in people if not cell[1]):
+    for line, _ in (cell for cell in people if not any(map(str.isalnum, cell[1]))):
         with at_line(path, line):
             raise ShemError("this press names no person.")
     # Someone who never pressed has a row with no time, and still counts.
     order = sorted(range(len(cells)), key=lambda at: not cells[at][1])
     pressed = [cells[at] for at in order if cells[at][1]]
-    units, seconds = _placed(
-        stream, path, pressed, _unit(unit, [header, Path(path).stem], pressed, path), lag
-    )
+    units, seconds = _placed(stream, path, pressed, _unit(unit, header, pressed, path), lag)
     if people:
-        return _consensus(units, [people[at][1].casefold() for at in order], seconds, len(stream))
+        return _consensus(
+            units,
+            [column_key(unicodedata.normalize("NFKC", people[at][1])) for at in order],
+            seconds,
+            len(stream),
+        )
     return Human(sorted(set(units.tolist()) - {0, len(stream)}))
 
 

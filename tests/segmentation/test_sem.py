@@ -31,7 +31,8 @@ def test_the_default_knows_a_returning_event_at_any_scale_and_width(scale):
     assert [(part.start, part.end, part.label) for part in segments] == [(0, 12, 0), (12, 24, 1), (24, 36, 0)]
 
 
-def test_a_constant_stream_is_one_event():
+def test_a_stream_that_is_constant_or_all_noise_is_one_event():
+    assert len(shem.segment(np.random.default_rng(0).normal(size=(60, 4)))) == 1
     assert len(shem.segment(np.ones((10, 3)))) == 1
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shem import ShemError
-from shem.segmentation import Stream, read_stream
+from shem.segmentation import Stream, analyse, read_stream
 from shem.segmentation.cells import number
 from shem.segmentation.timing import aligned
 
@@ -30,20 +30,21 @@ def read(tmp_path):
         ("a.csv", 'start,end,text\n1.5,3,"Ann woke, late."\n4,62.25,She ran.\n'),
         (
             "a.csv",
-            "\ufeffMy story;;\r\n\r\nStart (s);End (s);TEXT\r\n1,5;3;Ann woke, late.\r\n;;\r\n4;62,25;She ran.",
+            "\ufeffMy story;;\r\n\r\nStart (s);End (s);TEXT\r\n"
+            "1,5;3;Ann woke, late.\r\n;;\r\n4;62,25;She ran.",
         ),
         ("a.tsv", "clause\tonset_ms\toffset_ms\nAnn woke, late.\t1500\t3000\nShe ran.\t4000\t62250\n"),
         ("a.txt", "id\tstart\tend\ttext\n1\t0:01.5\t0:03\tAnn woke, late.\n2\t0:04\t1:02.25\tShe ran.\n"),
         ("a.csv", 'word,onset,offset\nAnn,1.5,2\n"woke,",2,2.5\nlate.,2.5,3\nShe,4,5\nran.,5,62.25\n'),
         (
             "a.srt",
-            "1\n00:00:01,500 --> 00:00:02,000\n<i>Ann</i>\nwoke,\n\n2\n00:00:02,000 --> 00:00:03,000\nlate.\n\n"
-            "3\n00:00:04,000 --> 00:01:02,250\nShe ran.\n",
+            "1\n00:00:01,500 --> 00:00:02,000\n<i>Ann</i>\nwoke,\n\n2\n"
+            "00:00:02,000 --> 00:00:03,000\nlate.\n\n3\n00:00:04,000 --> 00:01:02,250\nShe ran.\n",
         ),
         (
             "a.vtt",
-            "WEBVTT\n\nfirst\n00:01.500 --> 00:03.000 align:start\n<v Al>Ann woke, late.\n\nNOTE no speech\n\n"
-            "00:04.000 --> 01:02.250\nShe ran.",
+            "WEBVTT\n\nfirst\n00:01.500 --> 00:03.000 align:start\n<v Al>Ann woke, late.\n\n"
+            "NOTE no speech\n\n00:04.000 --> 01:02.250\nShe ran.",
         ),
         (
             "a.json",
@@ -74,6 +75,13 @@ def test_ratings_are_found_by_name(read):
         "a.csv", "Goal,clause,new-agent,protagonist,location,Time,causal:no_cause\n1,Hi,0,,no,YES,0\n"
     )
     assert stream.ratings.tolist() == [[0, 0, 0, 1, 1, 0]] and stream.times is None
+
+
+def test_ratings_without_text_go_to_the_tree(read):
+    stream = read("a.csv", "new agent,protagonist,location,time,goal,cause\n0,0,0,0,0,0\n0,0,1,1,0,0\n")
+    assert analyse(stream).segments[1].reason == "location, time"
+    with pytest.raises(ShemError, match="not ratings"):
+        analyse(stream, "combined")
 
 
 def saved(array):

@@ -107,10 +107,14 @@ def _vectors(path: StrPath, table: Table | None) -> Stream:
         for name in table.columns
         if name and not any(p.fullmatch(name) for p in (BOUNDARY, _START, _END, _IDS))
     ]
-    if not kept or not all(any(is_number(text) for _, text in table.cells(name)) for name in kept):
+    wordy = [name for name in kept if not any(is_number(text) for _, text in table.cells(name))]
+    if wordy or not kept:
+        which = (
+            f"its column {table.columns.index(wordy[0]) + 1} has no numbers" if wordy else "it has no numbers"
+        )
         raise ShemError(
-            f"{path} has no column named text or clause, and is no table of numbers either. "
-            "Name the text's column with --text-column."
+            f"{path} has no column named text or clause, and is no array, since {which}. "
+            "Name the text's column with --text-column, or keep only the numbers."
         )
     return Stream.of_vectors(np.stack([numbers(path, table.cells(name)) for name in kept], axis=1))
 

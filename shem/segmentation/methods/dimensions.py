@@ -3,6 +3,7 @@
 import json
 import re
 from importlib.resources import files
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +20,8 @@ _SHIPPED_DEPTH = 3
 
 class Dimensions(FittedMethod):
     """It reads a stream's own ratings if there are any, unless told to `derive` them from the text."""
+
+    reads: ClassVar[tuple[str, ...]] = ("text", "ratings")
 
     depth: int | None = Field(None, ge=1)
     derive: bool = False

@@ -102,7 +102,7 @@ class EventMemory:
             candidates = [*self.schemas, going_on]
             inputs = torch.cat([opening.expand(known, -1, -1), self._history[None]])[:, None]
             predictions = self._networks(torch.stack([one.weights for one in candidates]), inputs)[:, 0]
-            counts = torch.tensor([1.0 if settings.equal_counts else float(one.count) for one in candidates])
+            counts = torch.tensor([1 if settings.equal_counts else one.count for one in candidates]).double()
             counts[-1] += settings.stickiness
             variances = torch.stack([one.variance for one in candidates])
             posterior = counts.log() + _log_density(scene - predictions, variances)

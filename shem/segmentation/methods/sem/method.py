@@ -62,7 +62,11 @@ class Sem(SemSettings, Method):
         usual = given is None or self.preset == "default"
         if usual if self.standardise is None else self.standardise:
             scenes = _standardised(scenes, self.components)
-        memory = EventMemory(scenes.shape[1], **self.model_dump(include=set(SemSettings.model_fields)))
+        settings = self.model_dump(include=set(SemSettings.model_fields))
+        if given is not None and self.preset == "default":
+            # Noise in the likelihood grows with the width, and would restart an event again and again.
+            settings["stickiness"] *= scenes.shape[1] ** 2
+        memory = EventMemory(scenes.shape[1], **settings)
         steps = memory.run(scenes)
         strengths[units] = [step.probability for step in steps]
         # A unit with no events stays in the event before it.

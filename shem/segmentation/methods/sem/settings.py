@@ -21,7 +21,7 @@ _SEM2: dict[str, Any] = {
 }
 _GATED = _SEM2 | {"stickiness": 1, "concentration": 0.01}
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {"stickiness": 1e3, "concentration": 0.1, "variance": 0.4, "epochs": 5, "equal_counts": True},
+    "default": {"stickiness": 100, "concentration": 0.1, "variance": 0.4, "epochs": 5, "equal_counts": True},
     "original": {},
     "toy": {
         "stickiness": 10,
