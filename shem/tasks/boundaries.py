@@ -201,7 +201,8 @@ def evaluate_boundaries(
     order = [figure.metric for figure in figures]
     figures.sort(key=lambda figure: order.index(figure.metric))
     notes += [
-        f"Each system has {len(found):,} boundaries, and {people.source} has {len(people.boundaries):,}.",
+        f"Each system has {len(found):,} boundaries. "
+        f"People have {len(people.boundaries):,}, from {people.source}.",
         f"The tolerance is {tolerance}. The null is a system's own events in {PERMUTATIONS:,} random orders.",
     ]
     marks = {label: set(units) for label, units in ({"human": people.boundaries} | systems).items()}

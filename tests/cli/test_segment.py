@@ -12,7 +12,7 @@ RATED = "clause,new agent,protagonist,location,time,goal,cause,boundary\n" + "".
 def test_an_array_with_settings_and_a_plot_that_overwrites_nothing(shem, tmp_path):
     array, plot = tmp_path / "scenes.npy", tmp_path / "plot.png"
     np.save(array, np.repeat([[1.0, 1], [-1, -1]], 10, axis=0))
-    row = json.loads(shem("segment", array, "--set", "network=linear", "--plot", plot, "--json").out)
+    row = json.loads(shem("segment", array, "--set", "network=lstm", "--plot", plot, "--json").out)
     assert (row["method"], row["boundaries"], row["segments"][1]["label"]) == ("sem", [10], 1)
     assert plot.read_bytes().startswith(b"\x89PNG")
     assert "already exists" in shem("segment", array, "--plot", plot, status=1).err

@@ -69,9 +69,8 @@ def test_an_empty_or_one_sentence_text_has_no_boundary(method):
 @pytest.mark.parametrize(
     "story", ["Yes. No.", "他走了。她来了。天黑了。", "He left. " * 5, ["", "", "He ran home.", ""]]
 )
-def test_texts_with_little_to_go_on(method, story, model):
-    settings = {"model": model} if method in ("surprise", "sem") else {}
-    first, second = shem.segment(story, method, count=1, **settings)
+def test_texts_with_little_to_go_on(method, story):
+    first, second = shem.segment(story, method, count=1)
     assert first.start == 0 and first.end == second.start and 0 <= second.strength <= 1
 
 

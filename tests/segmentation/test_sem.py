@@ -102,6 +102,6 @@ def test_a_holographic_scene_gives_back_each_filler():
 
 @pytest.mark.parser
 @pytest.mark.parametrize("scenes", ["embeddings", "holographic"])
-def test_scenes_from_text(scenes, model):
+def test_scenes_from_text(scenes):
     rows = ["Zofia stole the jewels."] * 6 + ["Oh dear."] + ["The crew built a fort."] * 6
-    assert analyse(rows, "sem", scenes=scenes, model=model).signal.labels == [0] * 7 + [1] * 6
+    assert analyse(rows, "sem", scenes=scenes).signal.labels == [0] * 7 + [1] * 6

@@ -14,11 +14,11 @@ from shem.segmentation.stream import Stream
 from shem.stories.models import loaded
 
 _SYMBOLS, _ROLES = 10_000, 5
-_VARIANCE_KEPT = 0.95
+_VARIANCE_KEPT, _NARROW, _NARROW_HIDDEN = 0.95, 3, 16
 
 
 def _standardised(scenes: np.ndarray, components: int) -> np.ndarray:
-    """At most so many principal components, with a mean variance of one."""
+    """At most so many principal components, with a mean variance of one and a total of three or more."""
     scenes = scenes.astype(float) / (np.abs(scenes).max() or 1)
     scenes -= scenes.mean(0)
     if scenes.std() < 1e-12:
@@ -27,7 +27,8 @@ def _standardised(scenes: np.ndarray, components: int) -> np.ndarray:
     scenes = axes.fit_transform(scenes)
     # Many quiet axes would outvote a change along a loud one.
     scenes = scenes[:, : np.searchsorted(axes.explained_variance_ratio_.cumsum(), _VARIANCE_KEPT) + 1]
-    return scenes / scenes.std()
+    # One or two axes must speak up, or no change along them would outweigh the stickiness.
+    return scenes / scenes.std() * max(1, _NARROW / scenes.shape[1]) ** 0.5
 
 
 class Sem(SemSettings, Method):
@@ -63,9 +64,12 @@ class Sem(SemSettings, Method):
         if usual if self.standardise is None else self.standardise:
             scenes = _standardised(scenes, self.components)
         settings = self.model_dump(include=set(SemSettings.model_fields))
+        if self.preset == "default" and scenes.shape[1] <= _NARROW:
+            # Under dropout, a network as narrow as these scenes would hardly learn.
+            settings["hidden"] = self.hidden or _NARROW_HIDDEN
         if given is not None and self.preset == "default":
             # Noise in the likelihood grows with the width, and would restart an event again and again.
-            settings["stickiness"] *= scenes.shape[1] ** 2
+            settings["stickiness"] *= scenes.shape[1] ** 3
         memory = EventMemory(scenes.shape[1], **settings)
         steps = memory.run(scenes)
         strengths[units] = [step.probability for step in steps]
