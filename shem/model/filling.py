@@ -198,8 +198,9 @@ def _fill_batch(runner: Runner, request: Request, gaps: list[Gap]) -> list[list[
     rows = [_candidates(runner, request, gap, fields) for gap, *fields in by_gap]
     if request.frame is not None:
         return [[Candidate(normalise(event, frame=request.frame), p) for event, p in row] for row in rows]
-    inferred = _with_frames(runner, rows, context.left + context.right)
-    return [row if gap.frame else other for gap, row, other in zip(gaps, rows, inferred, strict=True)]
+    unframed = [[] if gap.frame else row for gap, row in zip(gaps, rows, strict=True)]
+    inferred = _with_frames(runner, unframed, context.left + context.right)
+    return [framed or row for framed, row in zip(inferred, rows, strict=True)]
 
 
 def fill(runner: Runner, gaps: Sequence[Gap], request: Request) -> list[list[Candidate]]:
