@@ -100,6 +100,8 @@ def evaluate(
             raise ShemError(f"{option.opts[0]} is for boundaries, not for {task}.")
     if len(data) > 1 and (human or times or plot):
         raise ShemError("--human, --times and --plot are for one story. Evaluate each by itself.")
+    if human is None and (unit or lag):
+        raise ShemError("--unit and --lag describe the file given with --human.")
     from shem import tasks
     from shem.model.loading import is_sentence_encoder, load
 

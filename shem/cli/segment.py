@@ -99,7 +99,7 @@ def segment(
     kind = first[0][1].kind if isinstance(first[0][1], Stream) else "text"
     name, chosen = method_for(kind, method, method_settings(settings, model))
     if fit:
-        _fit(name, chosen, fit)
+        _fit(name, chosen, fit, text_column)
     failed = False
     for label, given in chain(first, stories):
         try:
@@ -139,13 +139,13 @@ def _stories(
             yield from ((document.id, document) for document in given_documents([str(path)], reading))
 
 
-def _fit(name: str, method: "Method", path: Path) -> None:
+def _fit(name: str, method: "Method", path: Path, text_column: str | None) -> None:
     from shem.segmentation import FittedMethod, read_stream
     from shem.tasks.boundary_files import own_boundaries
 
     if not isinstance(method, FittedMethod):
         raise ShemError(f"The method {name} cannot be fitted. Try --method dimensions.")
-    stream = read_stream(path)
+    stream = read_stream(path, text_column)
     method.fit(stream, own_boundaries(path, stream).boundaries)
 
 

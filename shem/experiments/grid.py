@@ -55,7 +55,18 @@ def _points(axes: dict[str, list[Any]]) -> Iterator[Settings]:
 
 
 def _value(settings: Settings, name: str) -> Any:
-    return None if name in _IGNORED.get(settings.preset, ()) else reduce(getattr, name.split("."), settings)
+    if name in _IGNORED.get(settings.preset, ()):
+        return None
+    value = reduce(getattr, name.split("."), settings)
+    return "none" if value is None else value
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win, and `seeds` is another name for `seed`."""
+    spelt = (given_settings(None, layer) for layer in layers)
+    return given_settings(
+        None, *({"seed" if n == "seeds" else n: v for n, v in own.items()} for own in spelt)
+    )
 
 
 def expand(grid: Mapping[str, Any]) -> list[Run]:
@@ -64,7 +75,7 @@ def expand(grid: Mapping[str, Any]) -> list[Run]:
     if not isinstance(parts, list) or not all(isinstance(part, Mapping) for part in parts):
         raise ShemError("grids must be a list, with the settings of one grid in each entry.")
     shared = {"seed": _DEFAULT_SEEDS} | {name: value for name, value in grid.items() if name != "grids"}
-    grids = [_axes(given_settings(None, shared, part)) for part in parts]
+    grids = [_axes(layered(shared, part)) for part in parts]
     if (size := sum(math.prod(map(len, axes.values())) for axes in grids)) > MAX_RUNS:
         raise ShemError(f"The grid has {size:,} runs, and a sweep may have {MAX_RUNS:,}.")
     points = list(dict.fromkeys(settings for axes in grids for settings in _points(axes)))

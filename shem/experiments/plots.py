@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from shem.experiments.summary import Row, measured
 from shem.files import staged
+from shem.training.settings import SECTIONS, Settings
 
 _PANELS_ACROSS = 3
 Series = dict[str, list[Row]]
@@ -38,23 +39,18 @@ def _series(rows: Sequence[Row], setting: str) -> Series:
     }
 
 
-def _position(value: Any) -> float | str:
-    return str(value) if isinstance(value, bool | str) else value
-
-
 def _draw(panel: Axes, series: Series, setting: str, measure: str) -> None:
+    named = any(isinstance(row.settings[setting], bool | str) for rows in series.values() for row in rows)
     for number, (name, rows) in enumerate(series.items()):
-        points = [
-            (_position(row.settings[setting]), row.figures[measure]) for row in rows if measure in row.figures
-        ]
+        points = [(row.settings[setting], row.figures[measure]) for row in rows if measure in row.figures]
         style: dict[str, Any] = {"color": f"C{number}", "label": name.replace("$", r"\$")}
         if points and points[0][0] is None:
             mean, deviation = points[0][1].mean, points[0][1].deviation or 0
             panel.axhline(mean, linestyle="--", **style)
             panel.axhspan(mean - deviation, mean + deviation, color=style["color"], alpha=0.15, linewidth=0)
         elif points:
-            named = isinstance(points[0][0], str)
-            places, spreads = zip(*(points if named else sorted(points)), strict=True)
+            placed = [(str(value), spread) for value, spread in points] if named else sorted(points)
+            places, spreads = zip(*placed, strict=True)
             errors = [spread.deviation or 0 for spread in spreads]
             panel.errorbar(
                 places, [s.mean for s in spreads], errors, fmt="o" if named else "o-", capsize=3, **style
@@ -65,10 +61,16 @@ def _draw(panel: Axes, series: Series, setting: str, measure: str) -> None:
 
 def write_plots(folder: Path, rows: Sequence[Row]) -> None:
     preset, *others = rows[0].settings
+    # Those of an earlier grid would not match the tables.
+    for setting in [
+        *Settings.model_fields,
+        *(f"{part}.{name}" for part, own in SECTIONS.items() for name in own.model_fields),
+    ]:
+        (folder / f"{setting}.png").unlink(missing_ok=True)
     for setting in others or [preset]:
-        if not (series := _series(rows, setting)):
+        series = _series(rows, setting)
+        if not (measures := measured([row for own in series.values() for row in own])):
             continue
-        measures = measured([row for own in series.values() for row in own])
         down = -(-len(measures) // _PANELS_ACROSS)
         figure = Figure((4 * _PANELS_ACROSS, 3.2 * down + 0.6), layout="constrained")
         for number, measure in enumerate(measures, start=1):

@@ -8,7 +8,7 @@ from typing import Any
 
 from shem.corpus.storage import Corpus
 from shem.errors import ShemError
-from shem.experiments.grid import Run, expand
+from shem.experiments.grid import Run, expand, layered
 from shem.experiments.measures import measure
 from shem.experiments.plots import write_plots
 from shem.experiments.summary import Row, summarise, write_tables
@@ -16,6 +16,7 @@ from shem.files import StrPath, read_manifest, require_vacant, write_json
 from shem.model import load
 from shem.tasks import Sample, cloze_items
 from shem.training import train
+from shem.training.callbacks import Diverged
 from shem.training.processes import best_device
 from shem.training.settings import given_settings
 from shem.training.workspace import Busy, Workspace, locked
@@ -40,9 +41,8 @@ def _claim(folder: Path, terms: dict[str, Any]) -> None:
 
 def _require_measurable(runs: list[Run]) -> None:
     for settings, _ in runs:
-        if settings.preset in ("bart", "swcc") or "base_rebuild" not in settings.weights.under(
-            settings.objective
-        ):
+        losses = settings.weights.under(settings.objective)
+        if settings.preset in ("bart", "swcc") or "base_rebuild" not in losses:
             raise ShemError(
                 "A sweep measures perplexity and cloze, which models that only embed do not have. Leave out "
                 "bart, swcc and the contrastive objective."
@@ -52,15 +52,18 @@ def _require_measurable(runs: list[Run]) -> None:
 def _finish(
     run: Run, corpus: Path, folder: Path, steps: int, sample: Sample, wait: bool, progress: bool
 ) -> dict[str, float]:
-    """The run's figures, from its file if it is done."""
+    """The run's figures, from its file if it is done. One that diverged has none."""
     model, result = folder / "runs" / run.name, folder / "runs" / f"{run.name}.json"
     with locked(folder / "runs" / ".locks" / run.name, wait):
         if not result.exists():
             log.info("%s: %s", run.name, ", ".join(f"{k} {v}" for k, v in run.label.items() if v is not None))
             # Patience would stop some runs sooner than others.
             settings: dict[str, Any] = run.settings.model_dump() | {"patience": steps + 1}
-            train(corpus, model, max_steps=steps, progress=progress, **settings)
-            write_json(result, measure(load(model, best_device()), corpus, sample))
+            try:
+                train(corpus, model, max_steps=steps, progress=progress, **settings)
+                write_json(result, measure(load(model, best_device()), corpus, sample))
+            except Diverged:
+                write_json(result, {})
         Workspace(model).checkpoint.unlink(missing_ok=True)
         return json.loads(result.read_bytes())
 
@@ -80,11 +83,7 @@ def sweep(
     `settings` override those in the file `grid`. Tables, plots and models go in `output`. The same call
     resumes, and several at once share the runs between them.
     """
-    layers = given_settings(grid), given_settings(None, settings)
-    given = given_settings(
-        None, *({"seed" if n == "seeds" else n: v for n, v in own.items()} for own in layers)
-    )
-    folder = Path(output).resolve()
+    given, folder = layered(given_settings(grid), settings), Path(output).resolve()
     steps = given.pop("max_steps", None)
     if not isinstance(steps, int) or steps < 1:
         raise ShemError("A sweep needs max_steps, a whole number above zero, so that every run has as many.")
@@ -97,6 +96,10 @@ def sweep(
         with suppress(Busy):
             _finish(run, source.folder, folder, steps, sample, False, progress)
     results = [(run, _finish(run, source.folder, folder, steps, sample, True, progress)) for run in runs]
+    if diverged := [run.name for run, figures in results if not figures]:
+        log.warning("These runs diverged, and are left out of the means: %s.", ", ".join(diverged))
+    if len({run.settings.network.participants for run in runs}) > 1:
+        log.warning("These models have different vocabularies, so their perplexities do not compare.")
     rows = summarise(results)
     write_tables(folder, results, rows)
     write_plots(folder, rows)

@@ -25,7 +25,7 @@ class Spread(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One combination of the settings that vary, over its seeds."""
+    """One combination of the settings that vary, over those of its seeds that did not diverge."""
 
     settings: dict[str, Any]
     seeds: int
@@ -37,17 +37,14 @@ def _spread(values: list[float]) -> Spread:
 
 
 def summarise(results: Iterable[Result]) -> list[Row]:
-    by_label = defaultdict(list)
+    by_label: dict[tuple, list[dict[str, float]]] = defaultdict(list)
     for run, figures in results:
-        by_label[tuple(run.label.items())].append(figures)
-    return [
-        Row(
-            dict(label),
-            len(runs),
-            {name: _spread([run[name] for run in runs]) for name in MEASURES if name in runs[0]},
-        )
-        for label, runs in by_label.items()
-    ]
+        by_label[tuple(run.label.items())] += [figures] if figures else []
+
+    def spreads(runs: list[dict[str, float]]) -> dict[str, Spread]:
+        return {name: _spread([run[name] for run in runs]) for name in MEASURES if runs and name in runs[0]}
+
+    return [Row(dict(label), len(runs), spreads(runs)) for label, runs in by_label.items()]
 
 
 def measured(rows: Sequence[Row]) -> list[str]:

@@ -191,6 +191,14 @@ def read_human(
         )
         cells, person = table.cells(header), table.find(_PERSON)
         people = table.cells(person) if person else []
+        places = [name for name in table.columns if name != header and _PLACE.fullmatch(name)]
+        if people and len(places) == 1 and {text for _, text in cells} <= {"", "0", "1"}:
+            # A row for every person and place, with a flag where they pressed.
+            header = places[0]
+            cells = [
+                (line, at * (flag == "1"))
+                for (line, at), (_, flag) in zip(table.cells(header), cells, strict=True)
+            ]
     else:
         cells, header = _listed(path)
     if not people and len(cells) == len(stream) > 2 and len({text for _, text in cells}) <= 2:
@@ -218,7 +226,13 @@ def own_boundaries(path: StrPath, stream: Stream, column: str | None = None) -> 
     table = story_table(path, column) if Path(path).suffix != ".npy" and not stream.video else None
     if table and len(table.rows) == len(stream):
         if name := named_column(column, "--human-column", table.columns) if column else table.find(BOUNDARY):
-            return _marked(flags(path, table.cells(name), any_text=True), f"the column {name}")
+            cells = table.cells(name)
+            marks, labels = flags(path, cells, any_text=True), np.array([text for _, text in cells])
+            # A column that says yes throughout names each row's event instead. The first may be event 0.
+            is_named = marks.all() or (len(set(labels)) > 2 and marks[marks.argmax() :].all())
+            return _marked(
+                np.r_[True, labels[1:] != labels[:-1]] if is_named else marks, f"the column {name}"
+            )
     elif breaks and not column:
         return _marked(np.isin(np.arange(len(stream)), stream.units_at(breaks)), "the text's paragraphs")
     raise ShemError(

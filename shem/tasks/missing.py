@@ -7,6 +7,7 @@ import numpy as np
 
 from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import VERB
+from shem.errors import ShemError
 from shem.events import BLANK, Event, identity, word_key
 from shem.extraction import tag_frames
 from shem.files import StrPath
@@ -105,7 +106,12 @@ def evaluate_missing(
     data, sample = Path(data), sample or Sample()
     stories = sample.stories(data, CHAIN_LENGTH)
     scenario = evaluate_scenario(model, str(data), stories, sample)
-    if scenario and not model.generates:
+    if model.reconstructs and not model.generates:
+        if not scenario:
+            raise ShemError(
+                f"The preset {model.preset} has only the scenario protocol, and no chain drawn from {data} "
+                "has two events of one scenario. Raise --limit."
+            )
         scenario[0].notes.append(f"The preset {model.preset} cannot predict events, so it has no recall.")
         return scenario
     reports = evaluate_recall(model, data, removals(stories, sample), language_model) + scenario

@@ -24,6 +24,10 @@ log = logging.getLogger(__name__)
 _INTERRUPTIONS = signal.SIGINT, signal.SIGTERM
 
 
+class Diverged(ShemError):
+    """The loss is not finite."""
+
+
 class Validated(NamedTuple):
     loss: float = math.inf
     steps: int = 0
@@ -74,7 +78,7 @@ class KeepBest(Callback):
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = self._module
         if not math.isfinite(module.validation_loss):
-            raise ShemError(
+            raise Diverged(
                 f"The loss is not finite at step {trainer.global_step}. Any model saved before is intact. "
                 "Train into a new folder with a lower learning_rate."
             )
@@ -98,7 +102,8 @@ class Limits(Callback):
     def __init__(self, deadline: float, last_step: float) -> None:
         self.deadline, self.last_step = deadline, last_step
         self._validation_started = self._longest_validation = 0.0
-        self._signal, self._alone, self._handled = 0, True, list[signal.Signals]()
+        self._signal, self._handled = 0, list[signal.Signals]()
+        self._alone = self._is_first = True
 
     def _note(self, number: int, frame: object) -> None:
         """A second Ctrl-C does not wait. Launchers repeat signals, so under one it does."""
@@ -118,7 +123,8 @@ class Limits(Callback):
             for number, handler in handlers.items():
                 signal.signal(number, handler)
         if self._signal:
-            log.warning("Interrupted. The model is saved, and the same command resumes.")
+            if self._is_first:
+                log.warning("Interrupted. The model is saved, and the same command resumes.")
             if self._signal == signal.SIGINT:
                 raise KeyboardInterrupt
             sys.exit(128 + self._signal)
@@ -130,8 +136,8 @@ class Limits(Callback):
         self._longest_validation = max(self._longest_validation, time.monotonic() - self._validation_started)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._alone, self._is_first = trainer.world_size == 1, trainer.is_global_zero
         # Only now, or Lightning would add its own handler, which ends the run without saving.
-        self._alone = trainer.world_size == 1
         for number in self._handled:
             signal.signal(number, self._note)
         trainer.should_stop |= trainer.global_step >= self.last_step

@@ -10,6 +10,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from shem.corpus.batches import Batch
+from shem.errors import ShemError
 from shem.nn.presets import AnyNetwork
 from shem.training.data import Numbered
 from shem.training.labeller import Labeller
@@ -56,6 +57,8 @@ class ShemModule(LightningModule):
             for name, weight in self._weights.items()
             if name in terms
         ]
+        if not weighted:
+            raise ShemError(f"Every loss of the preset {self.settings.preset} has a weight of zero.")
         return {"loss": torch.stack(weighted).sum()} | terms
 
     def _log(self, stage: str, values: dict[str, Any]) -> None:

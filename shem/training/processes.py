@@ -63,7 +63,7 @@ def trainer_options(layout: Layout) -> dict[str, Any]:
     environment = {"torchrun": TorchElasticEnvironment, "SLURM": lambda: SLURMEnvironment(auto_requeue=False)}
     # Buffers are constants, and sending them would make validation wait for a process that has no batch.
     strategy = (
-        DDPStrategy(find_unused_parameters=True, broadcast_buffers=False, gradient_as_bucket_view=True)
+        DDPStrategy(find_unused_parameters=True, forward_sync_buffers=False, gradient_as_bucket_view=True)
         if layout.processes > 1
         else SingleDeviceStrategy(best_device())
     )

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 import warnings
 from collections.abc import Iterator
@@ -68,10 +69,26 @@ def _quiet_lightning() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", PossibleUserWarning)
             warnings.filterwarnings("ignore", category=FutureWarning, message=".*LeafSpec")
+            warnings.filterwarnings("ignore", message=".*find_unused_parameters")
             yield
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
+
+
+@contextmanager
+def _explained_failures(workspace: Workspace) -> Iterator[None]:
+    remedy = "Any model saved before is intact, and the same command resumes."
+    try:
+        yield
+    except OSError as error:
+        raise ShemError(
+            f"Cannot write to {workspace.model.parent}: {error.strerror or error}. {remedy}"
+        ) from error
+    except RuntimeError as error:
+        if re.search("Connection (closed|reset) by peer", str(error)):
+            raise ShemError(f"Another process of this run has ended. {remedy}") from error
+        raise
 
 
 def _require_enough(corpus: Corpus, start: Start, data: ChainData) -> None:
@@ -85,10 +102,15 @@ def _require_enough(corpus: Corpus, start: Start, data: ChainData) -> None:
 
 
 def _trainer(
-    settings: Settings, layout: Layout, workspace: Workspace, interval: int, callbacks: list[Callback]
+    settings: Settings,
+    layout: Layout,
+    workspace: Workspace,
+    origin: dict[str, Any],
+    interval: int,
+    callbacks: list[Callback],
 ) -> Trainer:
     options = trainer_options(layout)
-    options["plugins"].append(WholeCheckpoints())
+    options["plugins"].append(WholeCheckpoints(origin))
     bfloat16 = has_fast_bfloat16() if settings.precision == "auto" else settings.precision == "bfloat16"
     return Trainer(
         **options,
@@ -153,17 +175,10 @@ def train(
     limits = Limits(started + (max_time or math.inf), max_steps or math.inf)
     pace = Pace(module, limits, data.training.chains, progress)
     with _quiet_lightning():
-        trainer = _trainer(chosen, layout, workspace, interval, [pace, best, limits])
-        with workspace.held() if trainer.is_global_zero else nullcontext(), limits.interruptible():
-            try:
-                trainer.fit(
-                    module, data, ckpt_path=workspace.checkpoint if resuming else None, weights_only=True
-                )
-            except OSError as error:
-                raise ShemError(
-                    f"Cannot write to {workspace.model.parent}: {error.strerror or error}. Any model saved "
-                    "before is intact, and the same command resumes."
-                ) from error
+        trainer = _trainer(chosen, layout, workspace, origin, interval, [pace, best, limits])
+        own = workspace.held(origin, resuming) if trainer.is_global_zero else nullcontext()
+        with own, limits.interruptible(), _explained_failures(workspace):
+            trainer.fit(module, data, ckpt_path=workspace.checkpoint if resuming else None, weights_only=True)
     return TrainingReport(
         chains_seen=module.chains_seen,
         chains_per_second=pace.chains_per_second,

@@ -108,7 +108,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 
 _PARSERS: dict[str, Callable[[str], Any]] = {".json": json.loads, ".toml": tomllib.loads}
-_SECTIONS: dict[str, type[Section]] = {"network": Architecture, "weights": LossWeights}
+SECTIONS: dict[str, type[Section]] = {"network": Architecture, "weights": LossWeights}
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -158,7 +158,7 @@ def resolve_settings(config: StrPath | None, *overrides: Mapping[str, Any]) -> S
             raise ShemError(reason) from error
         *sections, name = map(str, problem["loc"])
         if problem["type"] == "extra_forbidden":
-            known = _SECTIONS[sections[0]] if sections else Settings
+            known = SECTIONS[sections[0]] if sections else Settings
             raise ShemError(unknown_name("setting", name, known.model_fields)) from error
         raise ShemError(
             f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason}"

@@ -27,6 +27,7 @@ from shem.training.settings import Settings, given_settings, resolve_settings
 log = logging.getLogger(__name__)
 SHIPPED = "shipped"
 _FIXED_BY_MODEL = ("preset", "backbone", "relation", "shuffle_links", "network")
+_OF_THE_RUN = ("seed", "precision", "patience")
 _GENTLER = {"learning_rate": 5e-4, "warmup_steps": 20}
 
 
@@ -85,7 +86,8 @@ class SavedModel:
             "network": own.get("network", {}) | {"finds_gaps": self._network.architecture.finds_gaps}
         }
         gentler = {name: min(value, own.get(name, value)) for name, value in _GENTLER.items()}
-        before = resolve_settings(None, own | gentler | {"seed": 0, "precision": "auto"})
+        inherited = {name: value for name, value in own.items() if name not in _OF_THE_RUN}
+        before = resolve_settings(None, inherited | gentler)
         after = resolve_settings(None, before.model_dump(), given_settings(config, overrides))
         for name in _FIXED_BY_MODEL:
             if getattr(before, name) != getattr(after, name):

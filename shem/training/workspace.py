@@ -37,10 +37,13 @@ def locked(path: Path, wait: bool = False) -> Iterator[None]:
 class WholeCheckpoints(TorchCheckpointIO):
     """Lightning's own is copied in from the temporary folder, so a kill can leave half of it."""
 
+    def __init__(self, origin: dict[str, Any]) -> None:
+        self._origin = origin
+
     def save_checkpoint(self, checkpoint: dict[str, Any], path: StrPath, storage_options: Any = None) -> None:
         with staged(Path(path)) as draft, draft.open("wb") as file:
             try:
-                torch.save(checkpoint, file)
+                torch.save(checkpoint | {"origin": self._origin}, file)
             except RuntimeError as error:
                 # torch hides a failed write behind its failure to close the archive.
                 raise error.__context__ or error from None
@@ -68,11 +71,15 @@ class Workspace:
         ]:
             raise ShemError(f"{self.model} has other settings: {'; '.join(changed)}. Choose a new folder.")
         try:
-            torch.load(self.checkpoint, map_location="cpu", weights_only=True, mmap=True)
+            stored = torch.load(self.checkpoint, map_location="cpu", weights_only=True, mmap=True)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
             raise ShemError(
                 f"{self.model} cannot resume: {self.checkpoint} is gone or damaged. Choose a new folder."
             ) from error
+        if stored.get("origin") != origin:
+            raise ShemError(
+                f"{self.model} cannot resume: {self.checkpoint} is another run's. Choose a new folder."
+            )
         return True
 
     def _remove_drafts(self) -> None:
@@ -84,7 +91,9 @@ class Workspace:
             draft.unlink(missing_ok=True)
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, origin: dict[str, Any], resuming: bool) -> Iterator[None]:
         with locked(self.folder / "lock"):
+            if self.can_resume(origin) != resuming:
+                raise ShemError(f"{self.model} changed while this run was starting. Run it again.")
             self._remove_drafts()
             yield

@@ -84,3 +84,19 @@ def test_shuffled_links_keep_their_number_and_lose_their_meaning(corpus):
 
     assert len(links(shuffled)) == pytest.approx(len(links(true)), abs=3)
     assert len(links(shuffled) & links(true)) < len(links(true)) / 10
+
+
+def test_a_setting_of_none_is_a_row_and_a_diverged_run_stops_no_other(corpus, tmp_path, monkeypatch):
+    real = run.train
+
+    def diverging_unclipped(*arguments, **settings):
+        if settings["clip"] is None:
+            raise run.Diverged
+        return real(*arguments, **settings)
+
+    monkeypatch.setattr(run, "train", diverging_unclipped)
+    rows = shem.sweep(corpus, tmp_path / "out", preset="lm", clip=[None, 1], seeds=[0], **TINY)
+    assert [(row.settings["clip"], row.seeds, bool(row.figures)) for row in rows] == [
+        ("none", 0, False),
+        (1, 1, True),
+    ]

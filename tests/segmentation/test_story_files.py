@@ -47,12 +47,23 @@ def read(tmp_path):
             "NOTE no speech\n\n00:04.000 --> 01:02.250\nShe ran.",
         ),
         (
+            "a.srt",
+            "1\n0:01,5 --> 0:03\nAnn woke, late.\n\n2\n0:04 --> 1:02,25\nShe ran.\n".replace("\n", "\r\r\n"),
+        ),
+        (
+            "a.vtt",
+            "WEBVTT\n\n00:01.500 --> 00:03.000\n \nAnn<00:00:02.000><c> woke, late.</c>\n\n"
+            "00:03.000 --> 00:03.010\n"
+            "Ann woke, late.\n \n\n00:04.000 --> 01:02.250\nAnn woke, late.\nShe<00:00:05.000><c> ran.</c>\n",
+        ),
+        (
             "a.json",
             json.dumps(
                 {
+                    "task": "transcribe",
                     "segments": [
                         {"start": a, "end": b, "text": t} for t, (a, b) in zip(UNITS, TIMES, strict=True)
-                    ]
+                    ],
                 }
             ),
         ),
@@ -143,3 +154,8 @@ def test_any_rows_survive_a_table(tmp_path_factory, rows, separator):
     with (path := tmp_path_factory.getbasetemp() / "rows.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("start", "text"), *enumerate(rows)])
     assert read_stream(path).units == rows
+
+
+def test_short_turns_of_a_dialogue_stay_rows(read):
+    turns = ["Yeah.", "Okay.", "We went out. It was shut.", "Right.", "Mhm."]
+    assert list(read("a.csv", "speaker,text\n" + "".join(f"A,{turn}\n" for turn in turns)).units) == turns

@@ -10,6 +10,7 @@ from shem import ShemError
 from shem.segmentation import Stream
 from shem.tasks import Human, boundaries, evaluate_boundaries, read_human
 from shem.tasks import boundary_metrics as metrics
+from shem.tasks.boundary_files import own_boundaries
 
 STORY = Stream.of_rows(["Aa bb."] * 10).with_times(np.c_[0:100:10, 8:108:10])
 UNITS = st.sets(st.integers(1, 29), min_size=1).map(sorted)
@@ -113,3 +114,14 @@ def test_presses_give_a_consensus_and_a_rate_for_each_second(read):
         pointbiserialr(np.isin(range(99), [30, 50]), rate).statistic
     )
     assert figures["scaled point-biserial"] == pytest.approx(5 / 6)
+
+
+def test_each_persons_flags_are_read_at_their_places(read):
+    rows = (f"{person},{row},{int(row in (4, 7))}\n" for person in "ab" for row in range(1, 11))
+    assert read("participant,row,boundary\n" + "".join(rows)).boundaries == [3, 6]
+
+
+@pytest.mark.parametrize("column", ["11122233", "00011122", "aaabbbaa", "00010010"])
+def test_a_column_of_event_names_marks_its_changes(tmp_path, column):
+    (tmp_path / "a.csv").write_text("text,event\n" + "".join(f"Aa bb.,{cell}\n" for cell in column))
+    assert own_boundaries(tmp_path / "a.csv", Stream.of_rows(["Aa bb."] * 8), "event").boundaries == [3, 6]

@@ -31,3 +31,11 @@ def test_a_step_never_waits_for_the_gpu(model, story, preset):
 def test_a_gpu_gives_the_processors_answers(model, model_folder, story):
     events = story("crime", "Zofia")
     assert shem.load(model_folder, "cuda").surprise(events) == pytest.approx(model.surprise(events), abs=0.01)
+
+
+def test_training_uses_the_gpu_and_learns(train_tiny, tmp_path, story):
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    train_tiny(tmp_path / "model", max_steps=300)
+    assert torch.cuda.max_memory_allocated() > before
+    assert shem.load(tmp_path / "model").fill(story("crime", "Al")[:2], at=2)[0].event.verb == "charge"

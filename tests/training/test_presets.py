@@ -141,3 +141,10 @@ def test_the_lean_softmax_equals_the_plain_one():
     lean = token_log_probability(*inputs, targets)
     torch.testing.assert_close(lean, plain)
     torch.testing.assert_close(*(torch.autograd.grad(values, inputs, upstream) for values in (lean, plain)))
+
+
+@pytest.mark.parser
+@pytest.mark.parametrize("preset", ["ssdvae", "lm"])
+def test_baselines_segment_by_surprise_alone(trained, preset):
+    text = "Al stole jewels. Police arrested Al. The state charged Al. Bo bought a ship. Bo hired a crew."
+    assert len(shem.segment(text, "surprise", model=trained[preset], count=1)) == 2

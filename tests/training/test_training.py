@@ -215,3 +215,13 @@ def test_settings_files_yield_to_arguments(tmp_path, name, text):
 def test_bad_settings_are_explained(settings, message):
     with pytest.raises(ShemError, match=message):
         resolve_settings(None, settings)
+
+
+def test_a_checkpoint_of_another_run_is_refused(train_tiny, tmp_path):
+    for seed in 0, 1:
+        train_tiny(tmp_path / "model", max_steps=1, seed=seed)
+        (tmp_path / "model").rename(tmp_path / str(seed))
+    before = weights((tmp_path / "0").rename(tmp_path / "model"))
+    with pytest.raises(ShemError, match="another run's"):
+        train_tiny(tmp_path / "model", max_steps=2, seed=0)
+    assert weights(tmp_path / "model") == before

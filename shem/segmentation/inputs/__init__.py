@@ -19,6 +19,8 @@ from shem.segmentation.inputs.tables import read_rows
 from shem.segmentation.stream import Stream
 from shem.segmentation.timing import aligned, as_sentences
 
+# A dialogue may have many turns of one word, and a list of words a few entries of two.
+_WORD_TABLE_SHARE = 0.9
 _VIDEOS = {".mp4", ".m4v", ".mkv", ".mov", ".avi", ".webm", ".mpg", ".mpeg", ".ogv"}
 
 
@@ -71,7 +73,7 @@ def _read_pieces(path: Path, text_column: str | None) -> tuple[Stream, bool] | N
     ):
         rows = read_rows(path, text_column) if head.strip() else Stream.of_text("")
         words = [len(unit.split()) for unit in rows.units]
-        return rows, rows.ratings is None and 2 * words.count(1) > len(words)
+        return rows, rows.ratings is None and words.count(1) > _WORD_TABLE_SHARE * len(words)
     return None
 
 

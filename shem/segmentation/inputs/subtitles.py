@@ -11,7 +11,8 @@ from shem.segmentation.cells import number
 from shem.segmentation.stream import Stream
 
 CUE = re.compile(r"^[ \t]*\d+:\d\d[\d:.,]*[ \t]*-->", re.MULTILINE)
-WHISPER = re.compile(r'\s*\{\s*"(text|segments)"')
+WHISPER = re.compile(r'\s*\{\s*"(text|segments|task|language|duration)"')
+_WORD_TIME = re.compile(r"<\d\d:[\d:.]+><c>")
 _STYLING = re.compile(
     r"</?(?:[biuc]|v|font|lang|ruby|rt|\d\d:[\d:.]+)(?:[ .][^<>]{0,200})?>|\{\\[^{}]{0,80}\}"
 )
@@ -22,8 +23,26 @@ def _pieces(texts: list[str], times: list[tuple[float, float]]) -> Stream:
     return stream.with_times(times) if times else stream
 
 
+def _unrolled(
+    texts: list[str], times: list[tuple[float, float]]
+) -> tuple[list[str], list[tuple[float, float]]]:
+    """Automatic captions, which time their words, show each line again above the next."""
+    kept, kept_times, shown = [], [], None
+    for text, when in zip(texts, times, strict=True):
+        lines = text.strip().splitlines()
+        if new := lines[lines[:1] == [shown] :]:
+            kept.append("\n".join(new))
+            kept_times.append(when)
+            shown = new[-1]
+    return kept, kept_times
+
+
 def read_subtitles(path: StrPath) -> Stream:
-    lines = [line.strip() for line in read_text(path).split("\n")]
+    content = read_text(path)
+    if re.search(r"-->.*\n\n", content) and not re.search(r"\S\n\S", content):
+        # Every line end was doubled, as when a file is converted for Windows twice.
+        content = content.replace("\n\n", "\n")
+    lines = [line.strip() for line in content.split("\n")]
     cues = [at for at, line in enumerate(lines) if re.match(r"\S{0,20}\d\S{0,20}\s*-->", line)]
     if not cues and any(line and not line.startswith("WEBVTT") for line in lines):
         raise ShemError(f"{path} has no line of times, such as 00:00:01,000 --> 00:00:04,000.")
@@ -34,10 +53,10 @@ def read_subtitles(path: StrPath) -> Stream:
             times.append((number(start.strip()), number("".join(rest.split()[:1]))))
         # After an empty line come notes, and the next cue's name or number.
         spoken = "\n".join(lines[at + 1 : following])
-        if following < len(lines) and lines[following - 1].isdigit():
+        if following < len(lines) and (lines[following - 1].isdigit() or not lines[following - 2]):
             spoken = spoken.rpartition("\n")[0]
-        texts.append(html.unescape(_STYLING.sub("", f"\n{spoken}".partition("\n\n")[0])))
-    return _pieces(texts, times)
+        texts.append(html.unescape(_STYLING.sub("", spoken.lstrip().partition("\n\n")[0])))
+    return _pieces(*_unrolled(texts, times)) if _WORD_TIME.search(content) else _pieces(texts, times)
 
 
 def read_whisper(path: StrPath) -> Stream | None:

@@ -16,17 +16,27 @@ from shem.stories.models import loaded
 _GAPS_AT_ONCE = 1000
 
 
+def _abstract(model: Model, chains: Sequence[Chain]) -> list[set[str]]:
+    """The baselines have none, which leaves the prediction error."""
+    if not model.has_frames:
+        return [set() for _ in chains]
+    return [set(frames.abstract) for frames in model.frames_many(chains)]
+
+
 def _measures(model: Model, sides: Sequence[tuple[Chain, Chain]]) -> list[tuple[float, float, float]]:
     """At each gap: the next event's surprise, what the past adds to that of the next few, and the shift."""
     before, after = zip(*sides, strict=True)
     together = model.surprise_many([*past, *future] for past, future in sides)
     found = zip(
-        before, together, model.surprise_many(after), *map(model.frames_many, (before, after)), strict=True
+        before,
+        together,
+        model.surprise_many(after),
+        *(_abstract(model, side) for side in (before, after)),
+        strict=True,
     )
     measures = []
-    for past, given, alone, left, right in found:
-        old, new = set(left.abstract), set(right.abstract)
-        shift = 1 - len(old & new) / len(old | new)
+    for past, given, alone, old, new in found:
+        shift = len(old ^ new) / max(1, len(old | new))
         measures.append((given[len(past)], sum(given[len(past) :]) - sum(alone), shift))
     return measures
 
