@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
+from torch.nn import functional
 
 from shem.corpus.cache import NO_FRAME
 from shem.corpus.vocabulary import ABSENT, LIST_OF_SLOT, OTHER, Vocabulary
@@ -23,6 +24,13 @@ class Spelling(NamedTuple):
 
     subwords: Tensor
     lengths: Tensor
+
+    def padded(self) -> "Spelling":
+        """Both as long as a power of two, so that shapes recur. An unused last word takes up the slack."""
+        size = 1 << max(map(len, self)).bit_length()
+        subwords, lengths = (functional.pad(part, (0, size - len(part))) for part in self)
+        lengths[-1] = size - len(self.subwords)
+        return Spelling(subwords, lengths)
 
 
 class Written(NamedTuple):
@@ -43,15 +51,19 @@ class Batch(NamedTuple):
     spelling: Spelling
     written: Written
 
-    def _with_each(self, change: Callable[[Tensor], Tensor]) -> "Batch":
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [*self[:-2], *self.spelling]
+
+    def with_each(self, change: Callable[[Tensor], Tensor]) -> "Batch":
         return Batch._make([*map(change, self[:-2]), Spelling(*map(change, self.spelling)), self.written])
 
     def to(self, device: torch.device) -> "Batch":
-        return self._with_each(lambda tensor: tensor.to(device, non_blocking=tensor.is_pinned()))
+        return self.with_each(lambda tensor: tensor.to(device, non_blocking=tensor.is_pinned()))
 
-    def pinned(self) -> "Batch":
-        """In memory that a GPU copies from while the host goes on."""
-        return self._with_each(Tensor.pin_memory)
+    def for_gpu(self) -> "Batch":
+        """In one of few shapes, and in memory that a GPU copies from while the host goes on."""
+        return self._replace(spelling=self.spelling.padded()).with_each(Tensor.pin_memory)
 
     def chains(self, blanked: Tensor | None = None) -> list[list[Event]]:
         """The events again, without frames, and with `BLANK` in the slots marked in `blanked` [B, T, 4]."""

@@ -1,8 +1,6 @@
 """The Lightning data module."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 
 import numpy as np
@@ -18,7 +16,6 @@ Numbered = tuple[int, Batch]
 """A batch with its number, which also seeds its noise."""
 
 _HELD_OUT_SHARE = 0.05
-_BATCHES_AHEAD = 4
 
 
 class _Loader:
@@ -29,17 +26,6 @@ class _Loader:
 
     def __iter__(self) -> Iterator[Numbered]:
         return iter(self._batches())
-
-
-def made_ahead(make: Callable[[int], Batch], numbers: Iterable[int]) -> Iterator[Numbered]:
-    """In a thread, while the device works on those before."""
-    waiting: deque[Future[Numbered]] = deque()
-    with ThreadPoolExecutor(1) as thread:
-        for number in numbers:
-            waiting.append(thread.submit(lambda number: (number, make(number)), number))
-            if len(waiting) > _BATCHES_AHEAD:
-                yield waiting.popleft().result()
-        yield from (batch.result() for batch in waiting)
 
 
 def _hold_out_end(documents: Documents) -> tuple[Documents, Documents]:
@@ -83,9 +69,9 @@ class ChainData(LightningDataModule):
         """One endless pass that starts wherever the trainer stands, so a resumed run sees the same data."""
         trainer, processes = self.trainer, self.trainer.world_size
         numbers = count(trainer.global_step * self._accumulate * processes + trainer.global_rank, processes)
-        if trainer.strategy.root_device.type == "cuda":
-            return made_ahead(lambda number: self.training.batch(number).pinned(), numbers)
-        return ((number, self.training.batch(number)) for number in numbers)
+        for number in numbers:
+            batch = self.training.batch(number)
+            yield number, batch.for_gpu() if trainer.strategy.root_device.type == "cuda" else batch
 
     def train_dataloader(self) -> _Loader:
         return _Loader(self._training_batches)

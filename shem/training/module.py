@@ -13,6 +13,7 @@ from shem.corpus.batches import Batch
 from shem.errors import ShemError
 from shem.nn.presets import AnyNetwork
 from shem.training.data import Numbered
+from shem.training.graphs import GraphedLosses
 from shem.training.labeller import Labeller
 from shem.training.processes import gathered, summed
 from shem.training.settings import Settings
@@ -40,18 +41,31 @@ class ShemModule(LightningModule):
         self._weights = settings.weights.under(settings.objective)
         self.chains_seen, self.validation_loss = 0, float("inf")
         self._validated: list[tuple[int, dict[str, Tensor]]] = []
+        self._graphed: GraphedLosses | None = None
+
+    def on_train_start(self) -> None:
+        # A backbone reads text, which only the host can prepare.
+        if self.device.type == "cuda" and self.network.backbone is None:
+            self._graphed = GraphedLosses(self.network, self._weighted, self.device)
+
+    def on_train_end(self) -> None:
+        self._graphed = None
 
     def _losses(self, network: AnyNetwork, batch: Batch, number: int, kl_share: float) -> dict[str, Tensor]:
         batch = batch if self.labeller is None else self.labeller(batch)
         # Noise that depends only on the seed and the batch makes a resumed run equal an unbroken one.
-        own, dropout = np.random.SeedSequence([self.settings.seed, number, network.training]).generate_state(
-            2
-        )
+        seeds = np.random.SeedSequence([self.settings.seed, number, network.training])
+        own, dropout = seeds.generate_state(2).tolist()
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(int(dropout))
-            terms = network.losses(
-                batch, torch.Generator(self.device).manual_seed(int(own)), self._weights.keys()
-            )
+            if network.training and self._graphed is not None:
+                return self._graphed(batch, own, kl_share)
+            torch.manual_seed(dropout)
+            return self._weighted(network, batch, torch.Generator(self.device).manual_seed(own), kl_share)
+
+    def _weighted(
+        self, network: AnyNetwork, batch: Batch, noise: torch.Generator, kl_share: Tensor | float
+    ) -> dict[str, Tensor]:
+        terms = network.losses(batch, noise, self._weights.keys())
         weighted = [
             terms[name] * weight * (kl_share if name in _KL_TERMS else 1)
             for name, weight in self._weights.items()
@@ -91,8 +105,7 @@ class ShemModule(LightningModule):
         step = self.global_step
         share = _AVERAGE_EVERY / (_AVERAGED_SHARE * step)
         if share >= 1 or step % _AVERAGE_EVERY == 0:
-            for mean, latest in zip(self.average.parameters(), self.network.parameters(), strict=True):
-                mean.lerp_(latest, min(1.0, share))
+            torch._foreach_lerp_([*self.average.parameters()], [*self.network.parameters()], min(1.0, share))
 
     def validation_step(self, numbered: Numbered, batch_idx: int) -> None:
         number, batch = numbered

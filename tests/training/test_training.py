@@ -10,11 +10,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import shem
 from shem import ShemError
+from shem.corpus.batches import Batcher
 from shem.corpus.building import build_corpus
 from shem.nn.network import Network
 from shem.nn.settings import LossWeights
 from shem.training import module, run
-from shem.training.data import made_ahead
 from shem.training.settings import Settings, resolve_settings
 
 
@@ -89,8 +89,11 @@ def test_a_full_disk_spares_the_saved_model(train_tiny, tmp_path, monkeypatch, n
     assert weights(tmp_path / "model") != before
 
 
-def test_batches_made_ahead_keep_their_order():
-    assert list(made_ahead(str, range(9))) == [(number, str(number)) for number in range(9)]
+def test_padding_a_spelling_changes_no_word(model):
+    spelling = Batcher(model.vocabulary).spell(["", "", "Zofia", "unheard of"])
+    padded, words = spelling.padded(), model.scorer.network.words
+    assert len(padded.subwords) == len(padded.lengths) == 8
+    assert torch.equal(words.pretrained(padded)[:4], words.pretrained(spelling))
 
 
 def test_a_deadline_leaves_a_usable_model(train_tiny, tmp_path, story):
