@@ -20,6 +20,7 @@ from shem.corpus.storage import Corpus
 from shem.events import read_out
 from shem.nn.backbone import Backbone
 from shem.nn.words import shipped_subwords
+from shem.training.run import has_fast_bfloat16
 
 TEACHERS = ("sentence-transformers/all-mpnet-base-v2", "sentence-transformers/paraphrase-mpnet-base-v2")
 NEAR_MISSES = ("subject", "verb", "roles", "object", "object")
@@ -150,7 +151,8 @@ def _components(parts: list[Tensor], whitening: float = 0.0) -> Tensor:
 def prepare(corpus: Corpus) -> Lessons:
     draws, meanings = random.Random(0), _read_meanings()
     subwords, events = _subwords(corpus, meanings), _corpus_events(corpus, draws)
-    teachers = [Backbone(name).model.bfloat16() for name in TEACHERS]
+    precision = torch.bfloat16 if has_fast_bfloat16() else torch.float32
+    teachers = [Backbone(name).model.to(precision) for name in TEACHERS]
 
     def read(texts: list[str], teacher: int) -> Tensor:
         return teachers[teacher].encode(texts, batch_size=256, convert_to_tensor=True).float().cpu()
