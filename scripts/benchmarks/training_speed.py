@@ -39,9 +39,9 @@ def operations_a_chain(corpus: Path, preset: str) -> float:
     return counter.get_total_flops() / len(batch.mask)
 
 
-def product_rate(precision: str, size: int = 2048) -> float:
+def product_rate(precision: str) -> float:
     """The best of a few large square products, in operations a second."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device, size = ("cuda", 8192) if torch.cuda.is_available() else ("cpu", 2048)
     matrix, seconds = torch.randn(size, size, dtype=getattr(torch, precision), device=device), []
     for _ in range(10):
         started = time.perf_counter()

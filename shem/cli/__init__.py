@@ -6,7 +6,19 @@ from io import TextIOWrapper
 
 import typer
 
-from shem.cli import embed, evaluate, explain, export, extract, fill, inspect, segment, sweep, train
+from shem.cli import (
+    cognition,
+    embed,
+    evaluate,
+    explain,
+    export,
+    extract,
+    fill,
+    inspect,
+    segment,
+    sweep,
+    train,
+)
 from shem.cli.output import printable
 from shem.errors import ShemError
 
@@ -29,6 +41,7 @@ for command in (
     train.train,
     sweep.sweep,
     evaluate.evaluate,
+    cognition.cognition,
     embed.export_encoder,
 ):
     app.command()(command)

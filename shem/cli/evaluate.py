@@ -113,11 +113,12 @@ def evaluate(
         from shem.segmentation import read_stream
         from shem.segmentation.plotting import check_plot_path
         from shem.segmentation.registry import method_for
+        from shem.segmentation.video import with_frames
         from shem.tasks.boundary_files import own_boundaries
 
         if plot:
             check_plot_path(plot)
-        stream = read_stream(path, text_column, times)
+        stream = with_frames(read_stream(path, text_column, times))
         people = (
             tasks.read_human(human, stream, unit, human_column, lag or 0)
             if human

@@ -32,8 +32,9 @@ MethodOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="For boundaries: combined, surprise, dimensions, sem, bayesian-surprise or an installed one.",
-        show_default="combined; sem for arrays",
+        help="For boundaries: combined, surprise, dimensions, sem, bayesian-surprise, gatel0rd, reprise, "
+        "prednet or an installed one.",
+        show_default="combined; sem for arrays; prednet for video",
     ),
 ]
 GranularityOption = Annotated[
@@ -64,7 +65,7 @@ def method_settings(pairs: list[str] | None, model: str | None = None) -> dict[s
 
 def segment(
     story: Annotated[
-        str, typer.Argument(help="A text; a file of text, rows, subtitles or vectors; or - for stdin.")
+        str, typer.Argument(help="A text; a file of text, rows, subtitles, vectors or video; or - for stdin.")
     ] = "-",
     method: MethodOption = None,
     granularity: GranularityOption = None,

@@ -32,7 +32,7 @@ class Row(NamedTuple):
     figures: dict[str, Spread]
 
 
-def _spread(values: list[float]) -> Spread:
+def spread(values: list[float]) -> Spread:
     return Spread(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None)
 
 
@@ -42,7 +42,7 @@ def summarise(results: Iterable[Result]) -> list[Row]:
         by_label[tuple(run.label.items())] += [figures] if figures else []
 
     def spreads(runs: list[dict[str, float]]) -> dict[str, Spread]:
-        return {name: _spread([run[name] for run in runs]) for name in MEASURES if runs and name in runs[0]}
+        return {name: spread([run[name] for run in runs]) for name in MEASURES if runs and name in runs[0]}
 
     return [Row(dict(label), len(runs), spreads(runs)) for label, runs in by_label.items()]
 
@@ -56,19 +56,19 @@ def _as_cell(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
 
 
-def _write_csv(path: Path, header: list[str], rows: Iterable[Iterable[Any]]) -> None:
+def write_csv(path: Path, header: list[str], rows: Iterable[Iterable[Any]]) -> None:
     with staged(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *(map(_as_cell, row) for row in rows)])
 
 
 def write_tables(folder: Path, results: Sequence[Result], rows: Sequence[Row]) -> None:
     varied, names = list(rows[0].settings), measured(rows)
-    _write_csv(
+    write_csv(
         folder / "runs.csv",
         ["run", *varied, "seed", *names],
         ([run.name, *run.label.values(), run.settings.seed, *map(got.get, names)] for run, got in results),
     )
-    _write_csv(
+    write_csv(
         folder / "results.csv",
         [*varied, "seeds", *(f"{name}: {part}" for name in names for part in Spread._fields)],
         (

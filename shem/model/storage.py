@@ -120,7 +120,7 @@ def _expanded(stored: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 @contextmanager
-def _reading(folder: Path) -> Iterator[None]:
+def reading(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:
@@ -131,7 +131,7 @@ def _reading(folder: Path) -> Iterator[None]:
 def read(folder: Path) -> tuple[AnyNetwork, Vocabulary, dict[str, Any]]:
     """The network, its vocabulary, and the record of its training."""
     config = read_config(folder)
-    with _reading(folder):
+    with reading(folder):
         vocabulary = Vocabulary(**json.loads((folder / _VOCABULARY).read_bytes()))
         weights = safetensors.torch.load_file(folder / WEIGHTS)
         if not vocabulary.subwords:
@@ -154,7 +154,7 @@ def read_encoder(folder: Path, device: str | torch.device = "cpu") -> PhraseEnco
     """None for a model that embeds with its network."""
     if not (folder / _ENCODER).exists() and not (folder / _ENCODER_WEIGHTS).exists():
         return None
-    with _reading(folder), torch.random.fork_rng(devices=[]):
+    with reading(folder), torch.random.fork_rng(devices=[]):
         config = json.loads((folder / _ENCODER).read_bytes())
         encoder = PhraseEncoder(PhraseArchitecture(**config["network"]), config["subwords"])
         encoder.load_state_dict(_expanded(safetensors.torch.load_file(folder / _ENCODER_WEIGHTS)))

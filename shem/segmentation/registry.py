@@ -9,7 +9,7 @@ from shem.errors import ShemError, unknown_name
 from shem.segmentation.method import Method
 
 ENTRY_POINTS = "shem.segmenters"
-DEFAULTS = {"text": "combined", "vectors": "sem", "ratings": "dimensions"}
+DEFAULTS = {"text": "combined", "vectors": "sem", "ratings": "dimensions", "video": "prednet"}
 _OWN = {
     "combined": "combined:Combined",
     "surprise": "surprise:Surprise",
@@ -62,11 +62,10 @@ def method_for(kind: str, method: str | Method | None, settings: dict[str, Any])
             raise ShemError(f"Give {', '.join(settings)} to make_method, since this method is made already.")
         homes = type(method), f"{type(method).__module__}:{type(method).__name__}"
         name = next((name for name, home in _methods().items() if home in homes), type(method).__name__)
-    elif name := method or DEFAULTS.get(kind, ""):
-        method = make_method(name, **settings)
     else:
-        raise ShemError(f"There is no default method for {kind}. Name one that reads it.")
+        method = make_method(name := method or DEFAULTS[kind], **settings)
     if kind not in method.reads:
-        advice = f" Try {DEFAULTS[kind]}." if kind in DEFAULTS else ""
-        raise ShemError(f"The method {name} reads {' and '.join(method.reads)}, not {kind}.{advice}")
+        raise ShemError(
+            f"The method {name} reads {' and '.join(method.reads)}, not {kind}. Try {DEFAULTS[kind]}."
+        )
     return name, method

@@ -65,7 +65,9 @@ class Stream:
         return "ratings" if self.ratings is not None and self.text.isspace() else "text"
 
     def __len__(self) -> int:
-        """The number of units. A video has none until a method has read it."""
+        """The number of units. A video has none until its frames have times."""
+        if self.video and self.times is not None:
+            return len(self.times)
         return len(self.spans if self.vectors is None else self.vectors)
 
     @property

@@ -19,6 +19,7 @@ from shem.segmentation.plotting import save_plot
 from shem.segmentation.registry import method_for
 from shem.segmentation.segmenting import signal_of
 from shem.segmentation.stream import as_stream
+from shem.segmentation.video import with_frames
 from shem.tasks import boundary_metrics as metrics
 from shem.tasks.boundary_files import Human
 from shem.tasks.report import Figure, Report, bootstrap
@@ -175,9 +176,7 @@ def evaluate_boundaries(
     check_request(granularity, 0 if count == "human" else asked)
     if not isinstance(tolerance, int) or tolerance < 0:
         raise ShemError(f"tolerance is a number of units, from 0 up, but is {tolerance!r}.")
-    stream = read_stream(story) if isinstance(story, PathLike) else as_stream(story)
-    if stream.video:
-        raise ShemError("To evaluate a video, pass the array of its frames' vectors.")
+    stream = with_frames(read_stream(story) if isinstance(story, PathLike) else as_stream(story))
     people, (system, chosen) = _checked(human, len(stream)), method_for(stream.kind, method, settings)
     notes, edges, started = [], None, time.perf_counter()
     if isinstance(chosen, FittedMethod):

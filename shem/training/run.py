@@ -1,10 +1,8 @@
 """`shem.train`: from a corpus to a saved model."""
 
-import logging
 import math
 import re
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -14,7 +12,6 @@ from typing import Any
 import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.loggers import TensorBoardLogger
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from shem.corpus.cache import CorpusCache
 from shem.corpus.storage import Corpus
@@ -27,6 +24,7 @@ from shem.training.callbacks import KeepBest, Limits, Pace
 from shem.training.data import ChainData
 from shem.training.module import ShemModule
 from shem.training.processes import Layout, find_layout, trainer_options
+from shem.training.quiet import quiet_lightning
 from shem.training.settings import Settings, resolve_settings
 from shem.training.start import SavedModel, Start, from_nothing
 from shem.training.workspace import WholeCheckpoints, Workspace
@@ -56,24 +54,6 @@ def has_fast_bfloat16() -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-
-
-@contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    """Hides banners about choices that users cannot change."""
-    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels = [logger.level for logger in loggers]
-    for logger in loggers:
-        logger.setLevel(logging.WARNING)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PossibleUserWarning)
-            warnings.filterwarnings("ignore", category=FutureWarning, message=".*LeafSpec")
-            warnings.filterwarnings("ignore", message=".*find_unused_parameters")
-            yield
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)
 
 
 @contextmanager
@@ -174,7 +154,7 @@ def train(
     best = KeepBest(module, save_model, workspace.checkpoint, interval)
     limits = Limits(started + (max_time or math.inf), max_steps or math.inf)
     pace = Pace(module, limits, data.training.chains, progress)
-    with _quiet_lightning():
+    with quiet_lightning():
         trainer = _trainer(chosen, layout, workspace, origin, interval, [pace, best, limits])
         own = workspace.held(origin, resuming) if trainer.is_global_zero else nullcontext()
         with own, limits.interruptible(), _explained_failures(workspace):

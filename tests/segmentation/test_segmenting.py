@@ -158,7 +158,7 @@ def test_another_package_adds_a_method_for_video(tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_methods", registry.cache(registry._methods.__wrapped__))
     register("again", Cuts)
     (film := tmp_path / "film.mp4").write_bytes(b"\0")
-    assert method_names() == [*OWN, "cuts", "lost", "again"]
+    assert method_names() == [*OWN, "cuts", "lost", "gatel0rd", "prednet", "reprise", "again"]
     assert shem.segment(film, "cuts", at="3")[1] == Segment(3, 4, 1.0, start_time=1.5, end_time=2.0)
     assert len(shem.segment(film, "again")) == 2
     with pytest.raises(ShemError, match="Cannot load the method lost"):

@@ -6,10 +6,12 @@ import numpy as np
 from pydantic import Field
 from sklearn.decomposition import PCA
 
+from shem.events import Event
 from shem.segmentation.method import Method, Signal
 from shem.segmentation.methods.sem.memory import EventMemory
 from shem.segmentation.methods.sem.scenes import Holograph, holographic_width
 from shem.segmentation.methods.sem.settings import SemSettings
+from shem.segmentation.scenes import text_scenes
 from shem.segmentation.stream import Stream
 from shem.stories.models import loaded
 
@@ -41,22 +43,15 @@ class Sem(SemSettings, Method):
     standardise: bool | None = None
     components: int = Field(30, ge=1)
 
-    def _text_scenes(self, stream: Stream) -> tuple[np.ndarray, np.ndarray]:
-        """The units that have events, and for each the mean of their vectors at unit length."""
-        chains = [unit for unit in stream.events if unit]
-        if self.scenes == "holographic":
-            holograph = Holograph(holographic_width(_SYMBOLS, _ROLES), self.seed)
-            vectors = [np.array([holograph.scene(event) for event in events]) for events in chains]
-        else:
-            vectors = loaded(self.model).embed_many(chains) if chains else []
-        sums = [rows.sum(0) for rows in vectors]
-        return np.flatnonzero(list(map(len, stream.events))), np.array(
-            [row / np.linalg.norm(row) for row in sums]
-        )
+    def _embed(self, chains: list[list[Event]]) -> list[np.ndarray]:
+        if self.scenes == "embeddings":
+            return loaded(self.model).embed_many(chains)
+        holograph = Holograph(holographic_width(_SYMBOLS, _ROLES), self.seed)
+        return [np.array([holograph.scene(event) for event in events]) for events in chains]
 
     def score(self, stream: Stream) -> Signal:
         given = stream.vectors
-        units, scenes = self._text_scenes(stream) if given is None else (np.arange(len(stream)), given)
+        units, scenes = text_scenes(stream, self._embed) if given is None else (np.arange(len(stream)), given)
         strengths = np.zeros(len(stream))
         if len(units) < 2:
             return Signal(strengths, labels=[0] * len(stream))

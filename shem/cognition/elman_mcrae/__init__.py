@@ -1,0 +1,1 @@
+"""The model of event knowledge (Elman and McRae 2019)."""

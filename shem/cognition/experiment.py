@@ -1,0 +1,123 @@
+"""`shem cognition`: a model's experiment over several seeds, as a table and a figure."""
+
+import json
+import logging
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from shem.cognition.training import seeded
+from shem.errors import ShemError, unknown_name
+from shem.files import StrPath, require_vacant, staged
+from shem.segmentation.method import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shem.experiments.summary import Spread
+
+log = logging.getLogger(__name__)
+EXPERIMENTS = {
+    "reprise": "reprise.experiment:Vehicles",
+    "gatel0rd": "gatel0rd.experiment:Grasping",
+    "episodic": "episodic.experiment:Recall",
+    "elman-mcrae": "elman_mcrae.experiment:Scripts",
+    "prednet": "prednet.experiment:Cuts",
+}
+Curves = Mapping[str, np.ndarray]
+
+
+class Outcome(NamedTuple):
+    """Of one seed. `claims` are the paper's findings, and whether each holds."""
+
+    figures: Mapping[str, Any]
+    claims: Mapping[str, Any]
+    curves: Curves
+
+
+class Findings(NamedTuple):
+    """`claims` counts the seeds in which each holds."""
+
+    settings: dict[str, Any]
+    seeds: list[int]
+    figures: dict[str, "Spread"]
+    claims: dict[str, int]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"figures": {name: own._asdict() for name, own in self.figures.items()}}
+
+
+class Experiment(Settings):
+    """Its fields are its settings, and `paper` has those of the published size."""
+
+    paper: ClassVar[dict[str, Any]] = {}
+
+    @abstractmethod
+    def run(self, seed: int, progress: bool) -> Outcome:
+        """Generate the task, train and measure. Torch is already seeded."""
+
+    @abstractmethod
+    def draw(self, figure: "Figure", curves: Curves) -> None:
+        """Each curve has a first axis of seeds."""
+
+
+def _write(folder: Path, experiment: Experiment, findings: Findings, outcomes: Sequence[Outcome]) -> None:
+    from matplotlib.figure import Figure
+
+    from shem.experiments.summary import write_csv
+
+    rows = [
+        [name, *spread, *(float(outcome.figures[name]) for outcome in outcomes)]
+        for name, spread in findings.figures.items()
+    ]
+    figure = Figure((13, 4), layout="constrained")
+    experiment.draw(
+        figure, {name: np.stack([own.curves[name] for own in outcomes]) for name in outcomes[0].curves}
+    )
+    with staged(folder) as draft:
+        write_csv(
+            draft / "table.csv",
+            ["measure", "mean", "deviation", *(f"seed {n}" for n in findings.seeds)],
+            rows,
+        )
+        (draft / "findings.json").write_text(json.dumps(findings.to_dict(), indent=2) + "\n")
+        figure.savefig(draft / "figure.png", dpi=100)
+
+
+def reproduce(
+    name: str,
+    output: StrPath,
+    /,
+    *,
+    seeds: Sequence[int] = (0, 1, 2),
+    paper_size: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Findings:
+    """Run a model's experiment, and write table.csv, findings.json and figure.png to a new folder."""
+    from shem.experiments.summary import spread
+
+    if (home := EXPERIMENTS.get(name.strip().lower().replace("_", "-"))) is None:
+        raise ShemError(unknown_name("model", name, EXPERIMENTS))
+    if not seeds or len(set(seeds)) < len(seeds) or not all(seed in range(2**31) for seed in seeds):
+        raise ShemError(f"seeds must be different whole numbers from 0 up, but are {list(seeds)}.")
+    kind: type[Experiment] = resolve_name(f"shem.cognition.{home}")
+    experiment, outcomes = kind(**(kind.paper if paper_size else {}) | settings), []
+    require_vacant(folder := Path(output).resolve())
+    # A place that cannot be written is better found now than after the training.
+    with staged(folder) as draft:
+        draft.mkdir()
+    for number, seed in enumerate(seeds, start=1):
+        log.info("Seed %d, run %d of %d", seed, number, len(seeds))
+        # The task must not repeat the random numbers of a model that has this seed.
+        with seeded(seed + 2**31):
+            outcomes.append(experiment.run(seed, progress))
+    figures = {name: spread([float(own.figures[name]) for own in outcomes]) for name in outcomes[0].figures}
+    claims = {name: sum(bool(own.claims[name]) for own in outcomes) for name in outcomes[0].claims}
+    findings = Findings(experiment.model_dump(mode="json"), list(seeds), figures, claims)
+    _write(folder, experiment, findings, outcomes)
+    return findings

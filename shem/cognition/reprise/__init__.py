@@ -1,0 +1,1 @@
+"""REPRISE (Butz et al. 2019)."""
