@@ -82,17 +82,18 @@ class Grasping(Experiment):
         "steps": 100_000,
         "skip_steps": 50_000,
         "batch_size": 192,
-        "layers": 3,
+        "hidden": 128,
         "learning_rate": 5e-4,
     }
 
     steps: int = Field(3000, ge=1)
-    skip_steps: int = Field(1000, ge=1)
+    skip_steps: int = Field(1500, ge=1)
     batch_size: int = Field(48, ge=1)
-    layers: int = Field(2, ge=1)
-    learning_rate: float = Field(5e-3, gt=0)
-    sparsity: float = Field(0.5, ge=0)
-    attention_sparsity: float = Field(1.0, ge=0)
+    layers: int = Field(3, ge=1)
+    learning_rate: float = Field(3e-3, gt=0)
+    hidden: int = Field(64, ge=2)
+    sparsity: float = Field(3, ge=0)
+    attention_sparsity: float = Field(6, ge=0)
 
     def run(self, seed: int, progress: bool) -> Outcome:
         settings = self.model_dump(exclude={"attention_sparsity"}) | {"controls": task.CONTROLS, "seed": seed}

@@ -2,13 +2,13 @@
 
     forward    o(t+1) ~ N(o(t) + μ(y), v(y))
     inverse    a(t+1) ~ N(μ(z), v(z))            z = σ(W[o(t+1), h]) ⊙ σ(W′[o(t+1), h])
-    skip       o(end) ~ N(o(t) + μ(o, h), v(o, h))     end is the next opening of a gate, or the last step
+    skip       o(end) ~ N(μ(o, h), v(o, h))            end is the next opening of a gate, or the last step
 
 Each negative log-likelihood is weighted by its own standard deviation, held constant.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ from shem.cognition.training import Stage
 from shem.errors import ShemError
 from shem.segmentation.method import Signal
 
-_CLIP, _LEAST_VARIANCE = 0.1, 1e-4
+_CLIP, _LEAST_VARIANCE, _RISING_SHARE = 0.1, 1e-4, 0.5
 
 
 def _tanh_layers(*sizes: int) -> nn.Sequential:
@@ -62,7 +62,7 @@ class Network(nn.Module):
         self.first_latent = _tanh_layers(self.acted + cues, 2 * hidden, hidden, latent)
         self.cell = Cell(self.acted + cues, latent, 2 * latent, layers)
         self.forward_head = Head(2 * latent, hidden, hidden // 2, observed)
-        self.skip_head = Head(observed + cues + latent, 4 * hidden, 2 * hidden, hidden, hidden // 2, observed)
+        self.skip_head = Head(observed + cues + latent, 2 * hidden, hidden, hidden // 2, observed)
         if controls:
             self.inverse_gates = nn.Linear(observed + latent, 2 * hidden)
             self.inverse_head = Head(hidden, hidden, controls)
@@ -78,8 +78,7 @@ class Network(nn.Module):
         return self.inverse_head(4 * first * second - 1)
 
     def ending(self, seen: Tensor, latents: Tensor) -> Gaussian:
-        observation = seen[..., : self.observed]
-        return self.skip_head(torch.cat([observation, seen[..., self.acted :], latents], -1), observation)
+        return self.skip_head(torch.cat([seen[..., : self.observed], seen[..., self.acted :], latents], -1))
 
 
 def event_ends(opened: Tensor, mask: Tensor) -> Tensor:
@@ -114,14 +113,14 @@ class GateL0RD(Segmenter):
         """What the network is shown of the steps that it must predict."""
         return steps
 
-    def _loss(self, steps: Tensor, mask: Tensor) -> Tensor:
+    def _loss(self, sparsity: float, steps: Tensor, mask: Tensor) -> Tensor:
         network, seen, mask = self.network, self.perceived(steps), mask[:, 1:]
         gated, (observed, actions) = network(seen[:, :-1]), steps[:, 1:].tensor_split([network.observed], -1)
         loss = network.next_observation(seen[:, :-1], gated).loss(observed, mask)
         if self.controls:
             inverse = network.next_action(seen[:, 1:, : network.observed], gated.latents)
             loss = (loss + inverse.loss(actions, mask)) / 2
-        return loss + self.sparsity * masked_mean(gated.opened, mask)
+        return loss + sparsity * masked_mean(gated.opened, mask)
 
     def _skip_loss(self, steps: Tensor, mask: Tensor) -> Tensor:
         with torch.no_grad():
@@ -132,8 +131,11 @@ class GateL0RD(Segmenter):
 
     def stages(self, batches: Iterator[Padded]) -> Sequence[Stage]:
         network, rate = self.network, self.learning_rate
+        # A shut gate gets no gradient, so the gates must find their use before they cost much.
+        rising = (self.sparsity * min(1, step / (_RISING_SHARE * self.steps)) for step in count())
+        weighted = ((sparsity, *batch) for sparsity, batch in zip(rising, batches, strict=False))
         stages = [
-            Stage(self.name, network, self._loss, batches, self.steps, rate, _CLIP),
+            Stage(self.name, network, self._loss, weighted, self.steps, rate, _CLIP),
             Stage("skip network", network.skip_head, self._skip_loss, batches, self.skip_steps, rate, _CLIP),
         ]
         return [stage for stage in stages if stage.steps]
