@@ -33,7 +33,7 @@ def main(steps: int = 4000) -> None:
     shutil.rmtree(cuts.SHIPPED, ignore_errors=True)
     model.save(cuts.SHIPPED)
     with seeded(101):
-        squared = np.fromiter(cuts.errors(model, film()), float)
+        squared = cuts.errors(model, film())
     truth = set(range(SHOT_LENGTH, len(squared), SHOT_LENGTH))
     for ratio in 1.5, 2, 2.5, 3, 4, 6:
         found = set(cuts.peaks(squared, ratio).boundaries)

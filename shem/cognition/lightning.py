@@ -38,7 +38,9 @@ class _StageModule(LightningModule):
 
 
 def fit(stage: Stage, progress: bool) -> None:
-    bar = Progress(console=Console(stderr=True, quiet=not progress), transient=True, disable=not progress)
+    console = Console(stderr=True)
+    console.quiet = not (progress and console.is_terminal)
+    bar = Progress(console=console, transient=True, disable=console.quiet)
     with quiet_lightning(), bar, torch.enable_grad():
         trainer = Trainer(accelerator=stage.accelerator, devices=1, max_steps=stage.steps, barebones=True)
         trainer.fit(_StageModule(stage, bar), iter(stage.batches))

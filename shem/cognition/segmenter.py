@@ -1,7 +1,7 @@
 """A vector model as a method of `shem.segment`."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from shem.stories.models import loaded
 
 
 class Segmenter(EventModel, Method):
-    """It is the saved `model`, or has been fitted, or else learns from each story as it comes."""
+    """It is the saved `model`, or has been fitted, or else learns from each story as it comes.
+
+    One story is too little for its state to learn to mark events, so there its `evidence` is its error.
+    """
 
     reads: ClassVar[tuple[str, ...]] = ("text", "vectors")
 
     model: Path | None = None
+    evidence: Literal["state", "error"] | None = None
 
     def signal(self, boundaries: np.ndarray) -> Signal:
         return relative_signal(boundaries)
@@ -30,9 +34,10 @@ class Segmenter(EventModel, Method):
         strengths = np.zeros(len(stream))
         if len(units) < 2:
             return Signal(strengths)
-        trained = (
-            self.load(self.model) if self.model else self if self._parts else self.model_copy().fit(scenes)
-        )
-        found = self.signal(trained.run(scenes).boundaries)
+        trained = self.load(self.model) if self.model else self
+        usual = "state" if trained._parts else "error"
+        trace = (trained if trained._parts else self.model_copy().fit(scenes)).run(scenes)
+        by_state = (self.evidence or usual) == "state"
+        found = self.signal(trace.boundaries) if by_state else relative_signal(trace.errors)
         strengths[units] = found.strengths
         return Signal(strengths, None if found.boundaries is None else units[list(found.boundaries)].tolist())

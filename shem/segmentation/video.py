@@ -26,7 +26,7 @@ def frames(path: Path, width: int, height: int) -> Iterator[tuple[np.ndarray, tu
             if (pictures := film.streams.best("video")) is None:
                 raise ShemError(f"{path} has no pictures.")
             assert isinstance(pictures, av.VideoStream)
-            pictures.thread_type = "AUTO"
+            pictures.codec_context.thread_type = "AUTO"
             scaler, origin, end = av.video.reformatter.VideoReformatter(), None, 0.0
             for number, frame in enumerate(film.decode(pictures)):
                 if max(number + 1, pictures.frames) > MAX_VECTORS:

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from shem.cognition.elman_mcrae import experiment as scripts
 from shem.cognition.episodic import experiment
 
 SMALL = {
@@ -21,8 +22,8 @@ def test_an_untrained_model_is_reported_as_not_reproducing(shem, tmp_path, monke
     assert (tmp_path / "out/figure.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_an_experiment_writes_what_it_prints(shem, tmp_path, corpus):
-    options = "--seeds", "0,1", "--set", "steps=300", "--set", f"corpus={corpus}", "--set", "corpus_steps=2"
+def test_an_experiment_writes_what_it_prints(shem, tmp_path):
+    options = "--seeds", "0,1", "--set", "steps=200"
     found = json.loads(shem("cognition", "Elman_McRae", "-o", tmp_path / "out", *options, "--json").out)
     assert found["claims"]["It fills in the unmentioned instrument"] == 2
     assert found == json.loads((tmp_path / "out/findings.json").read_text())
@@ -30,6 +31,18 @@ def test_an_experiment_writes_what_it_prints(shem, tmp_path, corpus):
         mean = (float(row["seed 0"]) + float(row["seed 1"])) / 2
         assert found["figures"][row["measure"]]["mean"] == pytest.approx(mean)
     assert "already exists" in shem("cognition", "reprise", "-o", tmp_path / "out", status=1).err
+
+
+def test_a_corpus_adds_the_baseline_for_complete(shem, tmp_path, corpus, monkeypatch):
+    monkeypatch.setattr(scripts, "_TEST_DOCUMENTS", 20)
+    settings = "--set=steps=1", f"--set=corpus={corpus}", "--set=corpus_steps=60", "--seeds=0"
+    figures = json.loads(shem("cognition", "elman-mcrae", "-o", tmp_path / "out", *settings, "--json").out)[
+        "figures"
+    ]
+    ours, frequency = (
+        figures[f"verb among ten, %, {name}"]["mean"] for name in ("Elman and McRae", "frequency")
+    )
+    assert ours > frequency
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,6 @@ def test_it_segments_a_text():
 
 
 @pytest.mark.parametrize("kind", VECTOR_MODELS)
-def test_it_runs_on_event_embeddings(kind, model, story):
-    vectors = model.embed(story("crime", "Al"))
+def test_it_runs_on_event_embeddings(kind, story):
+    vectors = shem.load().embed(story("crime", "Al"))
     assert kind(steps=2).fit(vectors).run(vectors).predictions.shape == vectors.shape

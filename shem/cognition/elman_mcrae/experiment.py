@@ -15,7 +15,7 @@ from shem.events import BLANK
 from shem.model import load
 from shem.tasks.sampling import CHAIN_LENGTH, Sample
 
-_TRAINING_EVENTS, _GUESSES = 2000, 10
+_TRAINING_EVENTS, _TEST_DOCUMENTS, _GUESSES = 2000, 1000, 10
 # For each script: an unmentioned instrument, and the outcome of the same accident. The right one is first.
 _PROBES = {
     "instrument": {"restaurant": ("knife", "axe"), "forest": ("axe", "knife")},
@@ -33,7 +33,7 @@ def _activations(model: ElmanMcRae, script: str, agent: str) -> dict[str, np.nda
 
 def _word_recall(filler: RoleFiller, corpus: Path) -> dict[str, float]:
     """For a blank slot in the last of five events, so that no system has later ones to read."""
-    figures, stories = {}, Sample(limit=1000).stories(corpus, CHAIN_LENGTH)
+    figures, stories = {}, Sample(limit=_TEST_DOCUMENTS).stories(corpus, CHAIN_LENGTH)
     for slot in "verb", "subject", "object":
         chains = [events[:CHAIN_LENGTH] for _, events in stories if getattr(events[CHAIN_LENGTH - 1], slot)]
         blanked = [[*chain[:-1], replace(chain[-1], frame=BLANK, **{slot: BLANK})] for chain in chains]

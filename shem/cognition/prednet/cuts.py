@@ -21,22 +21,24 @@ _LEAST_ERROR = 3e-4
 
 
 @torch.inference_mode()
-def errors(model: PredNet, pictures: Iterable[np.ndarray]) -> Iterator[float]:
-    """The squared error of each frame, which is bytes [H, W, 3], in constant memory."""
-    viewer = None
+def errors(model: PredNet, pictures: Iterable[np.ndarray]) -> np.ndarray:
+    """[frames, 2]: the squared error of the model, and of the frame before. Pictures are bytes [H, W, 3]."""
+    viewer, last, found = None, torch.zeros(()), []
     for picture in pictures:
         frame = torch.from_numpy(picture)[None] / 255
         viewer = viewer or Viewer(model.network, frame)
-        yield float((viewer.expected - frame).square().mean())
-        viewer.see(frame)
+        found.append([float((guess - frame).square().mean()) for guess in (viewer.expected, last)])
+        viewer.see(last := frame)
+    return np.array(found)
 
 
 def peaks(squared: np.ndarray, ratio: float) -> Signal:
     """A strength of 0.5 is an error `ratio` times the median of those around it."""
     if len(squared) <= _SETTLING:
         return Signal(np.zeros(len(squared)), [])
-    settled = squared[_SETTLING:]
-    usual = median_filter(settled, 2 * _NEIGHBOURS + 1, mode="mirror") + _LEAST_ERROR
+    # Over a long still, the network can waver by itself. A picture that has not changed is no cut.
+    settled = squared[_SETTLING:].min(1)
+    usual = median_filter(squared[_SETTLING:, 0], 2 * _NEIGHBOURS + 1, mode="mirror") + _LEAST_ERROR
     strengths = np.r_[np.zeros(_SETTLING), settled / (settled + ratio * usual)]
     highest = strengths == maximum_filter1d(strengths, 2 * _SHORTEST_SHOT - 1)
     return Signal(strengths, np.flatnonzero(highest & (strengths > 0.5)).tolist())
@@ -62,5 +64,5 @@ class FilmCuts(Method):
                 times.append(span)
                 yield picture
 
-        found = peaks(np.fromiter(errors(model, pictures()), float), self.ratio)
+        found = peaks(errors(model, pictures()), self.ratio)
         return Signal(found.strengths, found.boundaries, times=np.array(times).reshape(-1, 2))

@@ -47,7 +47,8 @@ class Network(nn.Module):
 
 
 def descend(values: Tensor, loss: Tensor, optimizer: torch.optim.Optimizer) -> None:
-    (values.grad,) = torch.autograd.grad(loss, values)
+    # The fused optimiser reads a gradient in the order of its memory.
+    values.grad = torch.autograd.grad(loss, values)[0].contiguous()
     optimizer.step()
     values.detach().clamp_(0, 1)
 
@@ -90,7 +91,9 @@ class Reprise(Segmenter):
     hidden: int = Field(16, ge=1, le=4096)
     window: int = Field(15, ge=1, le=1000)
     iterations: int = Field(5, ge=0, le=1000)
-    span: int = Field(600, ge=2, le=10_000)
+    steps: int = Field(100, ge=1)
+    span: int = Field(60, ge=2, le=10_000)
+    learning_rate: float = Field(1e-2, gt=0, le=1)
 
     def build(self, width: int) -> Network:
         if self.controls >= width:
