@@ -3,7 +3,7 @@
 import json
 import logging
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -28,14 +28,14 @@ EXPERIMENTS = {
     "elman-mcrae": "elman_mcrae.experiment:Scripts",
     "prednet": "prednet.experiment:Cuts",
 }
-Curves = Mapping[str, np.ndarray]
+Curves = dict[str, np.ndarray]
 
 
 class Outcome(NamedTuple):
     """Of one seed. `claims` are the paper's findings, and whether each holds."""
 
-    figures: Mapping[str, Any]
-    claims: Mapping[str, Any]
+    figures: dict[str, Any]
+    claims: dict[str, Any]
     curves: Curves
 
 

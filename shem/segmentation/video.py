@@ -22,7 +22,7 @@ def frames(path: Path, width: int, height: int) -> Iterator[tuple[np.ndarray, tu
 
     try:
         # Given a name, FFmpeg would take a colon in it for a protocol, and follow playlists to other places.
-        with path.open("rb") as file, av.open(file, options={"protocol_whitelist": "none"}) as film:
+        with path.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as film:
             if (pictures := film.streams.best("video")) is None:
                 raise ShemError(f"{path} has no pictures.")
             assert isinstance(pictures, av.VideoStream)

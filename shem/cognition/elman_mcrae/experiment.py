@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -36,7 +37,8 @@ def _word_recall(filler: RoleFiller, corpus: Path) -> dict[str, float]:
     figures, stories = {}, Sample(limit=_TEST_DOCUMENTS).stories(corpus, CHAIN_LENGTH)
     for slot in "verb", "subject", "object":
         chains = [events[:CHAIN_LENGTH] for _, events in stories if getattr(events[CHAIN_LENGTH - 1], slot)]
-        blanked = [[*chain[:-1], replace(chain[-1], frame=BLANK, **{slot: BLANK})] for chain in chains]
+        blanks: dict[str, Any] = {slot: BLANK, "frame": BLANK}
+        blanked = [[*chain[:-1], replace(chain[-1], **blanks)] for chain in chains]
         completions = {
             "Elman and McRae": [filler.complete(chain, _GUESSES) for chain in blanked],
             "shem complete": load().complete_many(blanked, _GUESSES),

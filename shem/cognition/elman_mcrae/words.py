@@ -67,8 +67,8 @@ class RoleFiller:
                 ]
         found = []
         for choice in product(*options.values()) if options else []:
-            words, shares = zip(*choice, strict=True)
-            found.append(Candidate(replace(event, **dict(zip(options, words, strict=True))), prod(shares)))
+            chosen, shares = zip(*choice, strict=True)
+            found.append(Candidate(replace(event, **dict(zip(options, chosen, strict=True))), prod(shares)))
         return sorted(found, key=lambda candidate: -candidate.probability)[:k]
 
     def complete(self, events: Iterable[Event], k: int = 5) -> list[list[Candidate]]:

@@ -54,11 +54,12 @@ class Network(nn.Module):
             (nn.init.orthogonal_ if weights.ndim > 1 else nn.init.zeros_)(weights)
 
     def _recalling(self, steps: Tensor, state: State, memories: Tensor) -> Passage:
-        lstm, (hidden, cell), hiddens, recalled = self.lstm, state, [], []
+        (hidden, cell), hiddens, recalled = state, [], []
+        inward, recurrent, *biases = self.lstm.parameters()
         directions = functional.normalize(memories, dim=-1)
-        inputs = functional.linear(steps, lstm.weight_ih_l0, lstm.bias_ih_l0 + lstm.bias_hh_l0)
+        inputs = functional.linear(steps, inward, biases[0] + biases[1])
         for step in inputs.unbind(1):
-            drive = torch.addmm(step, hidden, lstm.weight_hh_l0.T)
+            drive = torch.addmm(step, hidden, recurrent.T)
             write, keep, _, output = drive.sigmoid().chunk(4, 1)
             cell = keep * cell + write * drive.chunk(4, 1)[2].contiguous().tanh()
             gate = self.gate(torch.cat([cell, self.decide(output * cell.tanh()).relu()], 1)).sigmoid()
