@@ -17,7 +17,9 @@ def cognition(
         typer.Option("--output", "-o", help="A new folder for the table and figure.", show_default="NAME"),
     ] = None,
     seeds: Annotated[str, typer.Option(help="Seeds, with commas between them.")] = "0,1,2",
-    paper_size: Annotated[bool, typer.Option("--paper-size", help="As published; it takes hours.")] = False,
+    paper_size: Annotated[
+        bool, typer.Option("--paper-size", help="The published sizes, which may take hours.")
+    ] = False,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting of the experiment. Repeat it for more."),

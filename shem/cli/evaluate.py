@@ -80,7 +80,8 @@ def evaluate(
     ] = None,
     settings: SettingsOption = None,
     tolerance: Annotated[
-        int | None, typer.Option(min=0, help="How many units off a hit may be.", show_default="1")
+        int | None,
+        typer.Option(min=0, help="How many units off a hit may be.", show_default="1; a second of video"),
     ] = None,
     folds: Annotated[
         int | None, typer.Option(min=2, help="For a method that is fitted.", show_default="5")

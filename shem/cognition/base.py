@@ -1,18 +1,19 @@
 """What the cognitive models share: fit on sequences, run on others, save and load."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import safetensors.torch
 import torch
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from torch import Tensor, nn
 
 from shem.batching import batches
-from shem.cognition.sequences import Padded, crops, several, vectors
+from shem.cognition.sequences import One, Padded, crops, several, vectors
 from shem.cognition.training import Stage, seeded, train
 from shem.errors import ShemError
 from shem.files import StrPath, read_manifest, require_vacant, staged, write_json
@@ -21,7 +22,14 @@ from shem.segmentation.method import Settings
 
 FORMAT_VERSION = 1
 _KIND = "cognitive-model"
-_NUMBERS_AT_ONCE = 2_000_000
+_NUMBERS_AT_ONCE, _FARTHEST = 2_000_000, 1e12
+
+
+Sizes = Annotated[
+    tuple[int, ...],
+    BeforeValidator(lambda given: re.findall(r"[^\s,()[\]]+", given) if isinstance(given, str) else given),
+]
+"""Also as a command line gives them: 8,16."""
 
 
 class Trace(NamedTuple):
@@ -128,7 +136,19 @@ class EventModel(Settings):
 
     def scaled(self, sequences: Any) -> list[Tensor]:
         """Checked, and in the network's units."""
-        return [self.scale(sequence) for sequence in self._given(sequences, len(self.scale.centre))]
+        given = [
+            self.scale(own) if len(own) else own for own in self._given(sequences, len(self.scale.centre))
+        ]
+        if any(len(own) and own.abs().max() > _FARTHEST for own in given):
+            raise ShemError(
+                "These values are far beyond those that the model was fitted on. Check their units."
+            )
+        return given
+
+    def scaled_one(self, sequence: Any) -> Tensor:
+        if not len(steps := self.scaled(One(sequence))[0]):
+            raise ShemError("The sequence has no steps.")
+        return steps
 
     def fit(self, sequences: Any, *, progress: bool = False) -> Self:
         """Learn anew from an array [steps, columns], or from several of any lengths."""
@@ -150,8 +170,10 @@ class EventModel(Settings):
         return self
 
     def run(self, sequence: Any) -> Trace:
-        return self.run_many([sequence])[0]
+        return self.run_many(One(sequence))[0]
 
+    # REPRISE takes gradients even as it runs.
+    @torch.inference_mode(False)
     def run_many(self, sequences: Any) -> list[Trace]:
         given, traces = self.scaled(sequences), {}
         order = sorted((at for at, own in enumerate(given) if len(own)), key=lambda at: len(given[at]))

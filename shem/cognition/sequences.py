@@ -1,5 +1,6 @@
 """Users' arrays, checked and made into batches."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +27,12 @@ class Padded(NamedTuple):
         return cls(steps, torch.arange(steps.shape[1]) < lengths[:, None])
 
 
+class One(NamedTuple):
+    """Marks what is a single sequence, whatever its form."""
+
+    sequence: Any
+
+
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     """Over the steps [B, T] in the mask, and over any further axes."""
     return (values.reshape(*mask.shape, -1).mean(-1) * mask).sum() / mask.sum().clamp(min=1)
@@ -42,13 +49,30 @@ def vectors(given: Any, name: str) -> Tensor:
     return torch.tensor(np.ascontiguousarray(rows), dtype=torch.float64)
 
 
+def plain(given: Any) -> Any:
+    """A tensor may be on another device, hold a gradient, or be of a type that NumPy lacks."""
+    if not isinstance(given, Tensor):
+        return given
+    return given.detach().to("cpu", torch.float32 if given.dtype == torch.bfloat16 else None).numpy()
+
+
+def _depth(given: Any) -> float:
+    """The axes of an array or of nested lists. Each array in a list is a sequence, whatever its axes."""
+    if not isinstance(given, list | tuple):
+        return getattr(given, "ndim", 0)
+    return math.inf if given and getattr(given[0], "ndim", 0) else 1 + (_depth(given[0]) if given else 0)
+
+
 def several(given: Any, axes: int, checked: Callable[[Any, str], Tensor]) -> list[Tensor]:
     """From a list of sequences, or from a single one: an array with no more than `axes` axes."""
+    if isinstance(given, One):
+        return [checked(plain(given.sequence), "array")]
     if isinstance(given, str | bytes | dict) or not np.iterable(given):
         raise ShemError(f"Expected an array or a list of arrays, but got {type(given).__name__}.")
-    if hasattr(given, "ndim") and given.ndim <= axes:
-        return [checked(given, "array")]
-    return [checked(sequence, f"sequence at {number}") for number, sequence in enumerate(given)]
+    given = given if hasattr(given, "ndim") else list(given)
+    if _depth(given) <= axes and len(given):
+        return [checked(plain(given), "array")]
+    return [checked(plain(sequence), f"sequence at {number}") for number, sequence in enumerate(given)]
 
 
 def crops(sequences: Sequence[Tensor], size: int, span: int) -> Iterator[Padded]:

@@ -40,12 +40,16 @@ def ranked(strengths: np.ndarray, first: Sequence[int] = ()) -> Iterator[int]:
             heapq.heappush(waiting, current)
 
 
+def peaks(strengths: np.ndarray) -> np.ndarray:
+    """The units, but for the first, that stand above the one before and no lower than the next."""
+    padded = np.r_[0, strengths[1:], 0]
+    return 1 + np.flatnonzero((padded[1:-1] > padded[:-2]) & (padded[1:-1] >= padded[2:]))
+
+
 def natural_count(signal: Signal) -> int:
     if signal.boundaries is not None:
         return len({int(at) for at in signal.boundaries} - {0})
-    padded = np.r_[0, signal.strengths[1:], 0]
-    gaps = padded[1:-1]
-    return int(((gaps >= signal.threshold) & (gaps > padded[:-2]) & (gaps >= padded[2:])).sum())
+    return int((signal.strengths[peaks(signal.strengths)] >= signal.threshold).sum())
 
 
 def check_request(granularity: str | None, count: int | None) -> None:

@@ -57,6 +57,8 @@ def make_method(name: str, /, **settings: Any) -> Method:
 
 def method_for(kind: str, method: str | Method | None, settings: dict[str, Any]) -> tuple[str, Method]:
     """The name and the method that will read this kind of stream."""
+    if not isinstance(method, str | Method | None):
+        raise ShemError(f"{type(method).__name__} is no method of finding boundaries. Try {DEFAULTS[kind]}.")
     if isinstance(method, Method):
         if settings:
             raise ShemError(f"Give {', '.join(settings)} to make_method, since this method is made already.")

@@ -165,7 +165,7 @@ def evaluate_boundaries(
     *,
     granularity: str | None = None,
     count: int | str | None = None,
-    tolerance: int = 1,
+    tolerance: int | None = None,
     folds: int = 5,
     seed: int = 0,
     name: str = "the story",
@@ -174,9 +174,14 @@ def evaluate_boundaries(
     """`story` is whatever `shem.segment` takes. A `count` of "human" asks for as many as people marked."""
     asked: Any = count
     check_request(granularity, 0 if count == "human" else asked)
-    if not isinstance(tolerance, int) or tolerance < 0:
+    if tolerance is not None and (not isinstance(tolerance, int) or tolerance < 0):
         raise ShemError(f"tolerance is a number of units, from 0 up, but is {tolerance!r}.")
     stream = with_frames(read_stream(story) if isinstance(story, PathLike) else as_stream(story))
+    if tolerance is None:
+        # People cannot press within a frame of a cut.
+        tolerance = (
+            round(len(stream) / stream.times[-1, 1]) if stream.video and stream.times is not None else 1
+        )
     people, (system, chosen) = _checked(human, len(stream)), method_for(stream.kind, method, settings)
     notes, edges, started = [], None, time.perf_counter()
     if isinstance(chosen, FittedMethod):
@@ -202,7 +207,8 @@ def evaluate_boundaries(
     notes += [
         f"Each system has {len(found):,} boundaries. "
         f"People have {len(people.boundaries):,}, from {people.source}.",
-        f"The tolerance is {tolerance}. The null is a system's own events in {PERMUTATIONS:,} random orders.",
+        f"The tolerance is {tolerance}{' frames' * bool(stream.video)}. "
+        f"The null is a system's own events in {PERMUTATIONS:,} random orders.",
     ]
     marks = {label: set(units) for label, units in ({"human": people.boundaries} | systems).items()}
     predictions = [

@@ -21,7 +21,7 @@ _UNITS = {
     "ms": MILLISECONDS,
     "s": SECONDS,
     "row": "rows?|sentences?|clauses?",
-    "index": "index|indices",
+    "index": "index|indices|frames?",
     "word": "words?",
     "character": "chars?|characters?",
 }

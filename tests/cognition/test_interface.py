@@ -92,6 +92,16 @@ def test_mistakes_are_named(attempt, message):
         attempt()
 
 
+def test_lists_and_tensors_are_read_as_arrays():
+    steps = circling(9)
+    expected = Reprise(steps=1).fit(steps).run(steps)
+    for given in steps.tolist(), torch.tensor(steps, requires_grad=True):
+        model = Reprise(steps=1).fit(given)
+        with torch.inference_mode():
+            np.testing.assert_equal(model.run(given), expected)
+    assert len(model.run_many([steps.tolist(), steps[:4].tolist()])) == 2
+
+
 def test_the_seed_alone_decides_a_fit():
     before = torch.get_rng_state()
     first, again, other = (GateL0RD(steps=3, seed=n).fit(circling(99)).run(circling(9)) for n in (1, 1, 2))
@@ -117,6 +127,9 @@ def test_it_segments_an_array_by_name_or_when_saved(kind, tmp_path):
     model = kind(steps=5).fit(regimes(1))
     model.save(tmp_path / "model")
     assert shem.segment(regimes(2), kind.name, model=tmp_path / "model") == shem.segment(regimes(2), model)
+    with pytest.raises(ShemError, match="trained already"):
+        shem.segment(regimes(2), kind.name, model=tmp_path / "model", hidden=3)
+    assert len(shem.segment(np.ones((40, 3)), kind.name)) == 1
 
 
 @pytest.mark.parser

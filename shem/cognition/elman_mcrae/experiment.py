@@ -60,7 +60,12 @@ class Scripts(Experiment):
     corpus: Path | None = None
     corpus_steps: int = Field(1500, ge=1)
 
+    def _words(self, corpus: Path, seed: int, progress: bool) -> dict[str, float]:
+        filler = RoleFiller(corpus, steps=self.corpus_steps, hidden=self.hidden, seed=seed, progress=progress)
+        return _word_recall(filler, corpus)
+
     def run(self, seed: int, progress: bool) -> Outcome:
+        words = self._words(self.corpus, seed, progress) if self.corpus else {}
         model = ElmanMcRae(
             roles=tuple(map(len, task.ROLES.values())), steps=self.steps, hidden=self.hidden, seed=seed
         )
@@ -84,11 +89,6 @@ class Scripts(Experiment):
         }
         accidents = [mean(script, "accident", "self") for script in task.SCRIPTS]
         figures[f"expectation of the accident, whose rate is {task.ACCIDENTS}"] = float(np.mean(accidents))
-        if self.corpus:
-            filler = RoleFiller(
-                self.corpus, steps=self.corpus_steps, hidden=self.hidden, seed=seed, progress=progress
-            )
-            figures |= _word_recall(filler, self.corpus)
         instrument, outcome = ((own[:, 0] > 0.5).all() and (own[:, 1] < 0.5).all() for own in curves.values())
         claims = {
             "It fills in the unmentioned instrument": instrument,
@@ -97,7 +97,7 @@ class Scripts(Experiment):
                 abs(own - task.ACCIDENTS) < 0.1 for own in accidents
             ),
         }
-        return Outcome(figures, claims, curves)
+        return Outcome(figures | words, claims, curves)
 
     def draw(self, figure: Figure, curves: Curves) -> None:
         titles = "Instrument of a cut that names none", "Expected after cutting oneself"

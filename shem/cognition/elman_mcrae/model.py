@@ -96,6 +96,10 @@ class ElmanMcRae(EventModel):
 
     @torch.no_grad()
     def complete(self, sequence: Any) -> np.ndarray:
-        """Each activity with what the model infers of the roles that were left at zero."""
-        (given,) = self.scaled([sequence])
-        return self.scale.undone(given + (1 - given) * self.network(given[None])[0][0].sigmoid()).numpy()
+        """Each activity, from 0 to 1, with what the model infers of the roles that are all zero."""
+        given = self.scaled_one(sequence)
+        if self.scale.centre.any() or (self.scale.spread != 1).any():
+            raise ShemError("complete needs a model of activations from 0 to 1, where 0 means unmentioned.")
+        inferred, roles = self.network(given[None])[0][0].sigmoid(), self.roles or 1
+        pairs = zip(given.split(roles, 1), inferred.split(roles, 1), strict=True)
+        return torch.cat([own.where(own.any(1, keepdim=True), guess) for own, guess in pairs], 1).numpy()

@@ -50,14 +50,11 @@ def _skips(model: GateL0RD, steps: Tensor, contact: Tensor) -> Outcome:
         "skip network": np.stack([model.endings(sequence)[early] for sequence in steps]),
         "forward model": np.stack([trace.predictions[early + 1] for trace in model.run_many(steps)]),
     }
-    skip, forward = (1000 * np.linalg.norm(own[:, hand] - truth, axis=1).mean() for own in guesses.values())
-    figures = {
-        f"miss of the reach's end, mm, {name}": miss
-        for name, miss in zip(guesses, (skip, forward), strict=True)
-    }
-    return Outcome(
-        figures, {"The skip network predicts the end (with half the miss)": skip < forward / 2}, {}
-    )
+    guesses = {name: own[:, hand] for name, own in guesses.items()} | {"the mean end": truth.mean(0)}
+    misses = {name: 1000 * np.linalg.norm(own - truth, axis=1).mean() for name, own in guesses.items()}
+    figures = {f"miss of the reach's end, mm, {name}": miss for name, miss in misses.items()}
+    nearer = misses.pop("skip network") < min(misses.values()) / 2
+    return Outcome(figures, {"The skip network predicts the end (with half the miss of either)": nearer}, {})
 
 
 def _gaze(model: Attentive, steps: Tensor, contact: Tensor) -> Outcome:
@@ -82,7 +79,6 @@ class Grasping(Experiment):
         "steps": 100_000,
         "skip_steps": 50_000,
         "batch_size": 192,
-        "hidden": 128,
         "learning_rate": 5e-4,
     }
 

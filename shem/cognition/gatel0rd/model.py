@@ -1,7 +1,7 @@
 """A forward and inverse model around the cell, and a skip network that predicts how an event ends.
 
     forward    o(t+1) ~ N(o(t) + μ(y), v(y))
-    inverse    a(t+1) ~ N(μ(z), v(z))            z = σ(W[o(t+1), h]) ⊙ σ(W′[o(t+1), h])
+    inverse    a(t+1) ~ N(μ(z), v(z))            z = 4·σ(W[o(t+1), h]) ⊙ σ(W′[o(t+1), h]) − 1
     skip       o(end) ~ N(μ(o, h), v(o, h))            end is the next opening of a gate, or the last step
 
 Each negative log-likelihood is weighted by its own standard deviation, held constant.
@@ -23,6 +23,7 @@ from shem.cognition.segmenter import Segmenter
 from shem.cognition.sequences import Padded, masked_mean
 from shem.cognition.training import Stage
 from shem.errors import ShemError
+from shem.segmentation.choosing import peaks
 from shem.segmentation.method import Signal
 
 _CLIP, _LEAST_VARIANCE, _RISING_SHARE = 0.1, 1e-4, 0.5
@@ -97,7 +98,6 @@ class GateL0RD(Segmenter):
     name: ClassVar[str] = "gatel0rd"
     cues: ClassVar[int] = 0
 
-    controls: int = Field(0, ge=0)
     sparsity: float = Field(0.5, ge=0)
     latent: int = Field(16, ge=1, le=1024)
     layers: int = Field(1, ge=1, le=5)
@@ -105,9 +105,7 @@ class GateL0RD(Segmenter):
     skip_steps: int = Field(0, ge=0)
 
     def build(self, width: int) -> Network:
-        if self.controls >= width:
-            raise ShemError(f"{self.controls} controls leave nothing to predict in {width} columns.")
-        return Network(width - self.controls, self.controls, self.cues, self.latent, self.layers, self.hidden)
+        return Network(self.observed(width), self.controls, self.cues, self.latent, self.layers, self.hidden)
 
     def perceived(self, steps: Tensor) -> Tensor:
         """What the network is shown of the steps that it must predict."""
@@ -151,11 +149,11 @@ class GateL0RD(Segmenter):
         """For each step, the observation that the skip network expects at the end of its event."""
         if not self.skip_steps:
             raise ShemError("This model has no skip network. Fit it with skip_steps above zero.")
-        seen = self.scaled([sequence])[0][None]
+        seen = self.scaled_one(sequence)[None]
         return self.scale.undone(self.network.ending(seen, self.network(seen).latents).mean[0]).numpy()
 
     def signal(self, boundaries: np.ndarray) -> Signal:
         """Gates that stay open for several steps make one boundary, where they are widest."""
-        padded = np.r_[0, 0, boundaries[1:], 0]
-        peaks = (padded[1:-1] > padded[:-2]) & (padded[1:-1] >= padded[2:])
-        return Signal(boundaries, np.flatnonzero(peaks).tolist())
+        opened = peaks(boundaries).tolist()
+        advice = "No gate opened. If one should have, train with a lower sparsity, or set evidence=error."
+        return Signal(boundaries, opened, summary="" if opened else advice)

@@ -9,13 +9,13 @@ import torch
 from pydantic import Field
 from scipy.ndimage import maximum_filter1d, median_filter
 
-from shem.cognition.prednet.model import PredNet, Viewer
+from shem.cognition.prednet.model import SETTLING, PredNet, Viewer
 from shem.segmentation.method import Method, Signal
 from shem.segmentation.stream import Stream
 from shem.segmentation.video import frames
 
 SHIPPED = Path(__file__).with_name("data")
-_SETTLING, _NEIGHBOURS, _SHORTEST_SHOT = 2, 6, 4
+_NEIGHBOURS, _SHORTEST_SHOT = 6, 4
 # Noise in a still picture is many times an error of nearly nothing, and yet no cut.
 _LEAST_ERROR = 3e-4
 
@@ -34,12 +34,12 @@ def errors(model: PredNet, pictures: Iterable[np.ndarray]) -> np.ndarray:
 
 def peaks(squared: np.ndarray, ratio: float) -> Signal:
     """A strength of 0.5 is an error `ratio` times the median of those around it."""
-    if len(squared) <= _SETTLING:
+    if len(squared) <= SETTLING:
         return Signal(np.zeros(len(squared)), [])
     # Over a long still, the network can waver by itself. A picture that has not changed is no cut.
-    settled = squared[_SETTLING:].min(1)
-    usual = median_filter(squared[_SETTLING:, 0], 2 * _NEIGHBOURS + 1, mode="mirror") + _LEAST_ERROR
-    strengths = np.r_[np.zeros(_SETTLING), settled / (settled + ratio * usual)]
+    settled = squared[SETTLING:].min(1)
+    usual = median_filter(squared[SETTLING:, 0], 2 * _NEIGHBOURS + 1, mode="mirror") + _LEAST_ERROR
+    strengths = np.r_[np.zeros(SETTLING), settled / (settled + ratio * usual)]
     highest = strengths == maximum_filter1d(strengths, 2 * _SHORTEST_SHOT - 1)
     return Signal(strengths, np.flatnonzero(highest & (strengths > 0.5)).tolist())
 

@@ -11,13 +11,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from shem.cognition.base import Sizes
 from shem.cognition.experiment import Curves, Experiment, Outcome
 from shem.cognition.prednet import task
-from shem.cognition.prednet.model import PredNet
+from shem.cognition.prednet.model import SETTLING, PredNet
 
 _CLIPS, _LENGTH, _CUT = 30, 20, 10
-# These come before any estimate of motion.
-_SETTLING = 2
 
 
 def _decoded(first: np.ndarray, second: np.ndarray, seed: int) -> float:
@@ -36,7 +35,7 @@ class Cuts(Experiment):
         "learning_rate": 1e-3,
     }
 
-    channels: tuple[int, ...] = (8, 16)
+    channels: Sizes = (8, 16)
     side: int = Field(24, ge=8, le=1024, multiple_of=8)
     steps: int = Field(2000, ge=1)
     learning_rate: float = Field(5e-3, gt=0)
@@ -51,15 +50,15 @@ class Cuts(Experiment):
         model = self.trained(seed, progress)
         clips = {kind: task.clips(kind, _CLIPS, _LENGTH, self.side).numpy() for kind in task.KINDS}
         traces = {kind: model.run_many(own) for kind, own in clips.items()}
-        errors = {kind: np.stack([trace.errors[_SETTLING:] for trace in own]) for kind, own in traces.items()}
+        errors = {kind: np.stack([trace.errors[SETTLING:] for trace in own]) for kind, own in traces.items()}
         peaks = {kind: own.max(1) for kind, own in errors.items()}
-        places = {kind: own.argmax(1) + _SETTLING for kind, own in errors.items()}
+        places = {kind: own.argmax(1) + SETTLING for kind, own in errors.items()}
         changes = {kind: np.diff(own, axis=1, prepend=own[:, :1]) ** 2 for kind, own in clips.items()}
         pixels = {
             kind: own[np.arange(_CLIPS), _CUT if kind == "none" else places[kind]]
             for kind, own in changes.items()
         }
-        ours, copying = errors["none"].mean(), changes["none"][:, _SETTLING:].mean()
+        ours, copying = errors["none"].mean(), changes["none"][:, SETTLING:].mean()
         on_cut = {kind: 100 * (places[kind] == _CUT).mean() for kind in task.KINDS[1:]}
         figures = {
             "squared error × 1000": 1000 * ours,
@@ -67,8 +66,10 @@ class Cuts(Experiment):
         }
         figures |= {f"peak on the cut, %, {kind}": share for kind, share in on_cut.items()}
         figures |= {f"peak error × 1000, {kind}": 1000 * own.mean() for kind, own in peaks.items()}
+        largest = {kind: own.mean((2, 3, 4)).max(1) for kind, own in changes.items()}
+        evidence = {"peak error": peaks, "pixel differences": pixels, "their peak mean": largest}
         for first, second in combinations(task.KINDS[::-1], 2):
-            for name, features in ("peak error", peaks), ("pixel differences", pixels):
+            for name, features in evidence.items():
                 figures[f"{first} told from {second}, by {name}"] = _decoded(
                     features[first], features[second], seed
                 )
@@ -90,8 +91,8 @@ class Cuts(Experiment):
         for layer, panel in enumerate(figure.subplots(1, len(self.channels) + 1, squeeze=False)[0]):
             for kind in task.KINDS[::-1]:
                 panel.plot(
-                    range(_SETTLING - _CUT, _LENGTH - _CUT),
-                    curves[kind].mean(0)[_SETTLING:, layer],
+                    range(SETTLING - _CUT, _LENGTH - _CUT),
+                    curves[kind].mean(0)[SETTLING:, layer],
                     label=kind,
                 )
             panel.set(title=f"Error units of layer {layer}", xlabel="frames after the cut")

@@ -18,10 +18,13 @@ from pydantic import Field, field_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shem.cognition.base import EventModel, Reading, Scale
+from shem.cognition.base import EventModel, Reading, Scale, Sizes
 from shem.cognition.sequences import Padded, masked_mean
 from shem.cognition.training import Stage
 from shem.errors import ShemError
+
+SETTLING = 2
+"""The first frames, which come before any estimate of motion."""
 
 
 def _convolution(inputs: int, outputs: int) -> nn.Conv2d:
@@ -101,7 +104,7 @@ class PredNet(EventModel):
     name: ClassVar[str] = "prednet"
     axes: ClassVar[int] = 4
 
-    channels: tuple[int, ...] = (8, 16)
+    channels: Sizes = (8, 16)
     batch_size: int = Field(4, ge=1, le=4096)
     span: int = Field(10, ge=2, le=10_000)
 
@@ -113,7 +116,10 @@ class PredNet(EventModel):
         return channels
 
     def checked(self, sequence: Any, name: str) -> Tensor:
-        frames, side = np.asarray(sequence), 1 << len(self.channels)
+        try:
+            frames, side = np.asarray(sequence), 1 << len(self.channels)
+        except ValueError as error:
+            raise ShemError(f"The frames of the {name} must all have one shape.") from error
         if (
             frames.ndim != 4
             or frames.shape[3] != 3

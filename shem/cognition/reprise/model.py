@@ -18,7 +18,6 @@ from shem.cognition.base import Reading
 from shem.cognition.segmenter import Segmenter
 from shem.cognition.sequences import Padded, masked_mean
 from shem.cognition.training import Stage
-from shem.errors import ShemError
 
 State = tuple[Tensor, Tensor] | None
 _INFERENCE_RATE = 0.1
@@ -85,8 +84,8 @@ class Reprise(Segmenter):
     """
 
     name: ClassVar[str] = "reprise"
+    adjustable: ClassVar[frozenset[str]] = frozenset({"window", "iterations"})
 
-    controls: int = Field(0, ge=0)
     contexts: int = Field(3, ge=1, le=256)
     hidden: int = Field(16, ge=1, le=4096)
     window: int = Field(15, ge=1, le=1000)
@@ -96,9 +95,7 @@ class Reprise(Segmenter):
     learning_rate: float = Field(1e-2, gt=0, le=1)
 
     def build(self, width: int) -> Network:
-        if self.controls >= width:
-            raise ShemError(f"{self.controls} controls leave nothing to predict in {width} columns.")
-        return Network(width, width - self.controls, self.contexts, self.hidden)
+        return Network(width, self.observed(width), self.contexts, self.hidden)
 
     def _stretches(self, batches: Iterator[Padded]) -> Iterator[tuple[Tensor, ...]]:
         """Those between weight updates, with the contexts that were held before each step was seen."""

@@ -21,7 +21,21 @@ from shem.segmentation.timing import aligned, as_sentences
 
 # A dialogue may have many turns of one word, and a list of words a few entries of two.
 _WORD_TABLE_SHARE = 0.9
-_VIDEOS = {".mp4", ".m4v", ".mkv", ".mov", ".avi", ".webm", ".mpg", ".mpeg", ".ogv"}
+_VIDEOS = {
+    ".mp4",
+    ".m4v",
+    ".mkv",
+    ".mov",
+    ".avi",
+    ".webm",
+    ".mpg",
+    ".mpeg",
+    ".ogv",
+    ".ts",
+    ".mts",
+    ".wmv",
+    ".flv",
+}
 
 
 @contextmanager
@@ -97,6 +111,8 @@ def stream_of(document: Document) -> Stream:
 
 def timed(stream: Stream, times: StrPath | None) -> Stream:
     """With the times of a second file, which has the same words."""
+    if times is not None and stream.video:
+        raise ShemError("A video has its own times. Leave out --times.")
     if times is None or not len(stream):
         return stream
     with rereadable(times) as path:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 from sklearn.decomposition import PCA
 
+from shem.errors import ShemError
 from shem.events import Event
 from shem.segmentation.method import Method, Signal
 from shem.segmentation.methods.sem.memory import EventMemory
@@ -50,7 +51,8 @@ class Sem(SemSettings, Method):
         return [np.array([holograph.scene(event) for event in events]) for events in chains]
 
     def score(self, stream: Stream) -> Signal:
-        given = stream.vectors
+        if (given := stream.vectors) is not None and self.model is not None:
+            raise ShemError("sem uses a model only to embed a text. Name the method that this model is for.")
         units, scenes = text_scenes(stream, self._embed) if given is None else (np.arange(len(stream)), given)
         strengths = np.zeros(len(stream))
         if len(units) < 2:
