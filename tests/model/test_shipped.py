@@ -43,7 +43,7 @@ def test_no_fill_is_a_stub_or_has_one_person_twice(shipped):
 
 
 def test_the_shipped_data_stays_under_30_megabytes():
-    places = [*ROOT.glob("shem/*/data"), ROOT / "frames" / "data", ROOT / "examples"]
+    places = [*ROOT.glob("shem/**/data"), ROOT / "frames" / "data", ROOT / "examples"]
     assert sum(path.stat().st_size for place in places for path in place.rglob("*")) < 30e6
 
 
