@@ -79,7 +79,7 @@ def agreement(folder: Path) -> None:
 def main(
     folder: Path, methods: bool = typer.Option(False, help="Score every method, not only the default.")
 ) -> None:
-    passed = [race(*story, method_names()[: None if methods else 1]) for story in stories(folder)]
+    passed = [race(*story, method_names("text")[: None if methods else 1]) for story in stories(folder)]
     agreement(folder)
     raise typer.Exit(int(not all(passed)))
 

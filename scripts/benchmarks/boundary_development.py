@@ -21,7 +21,8 @@ def main(peers: bool = True) -> None:
     results = defaultdict(list)
     for story in DATA["labelled"]():
         found = {
-            name: analyse(story.stream, name, count=story.count).boundaries for name in method_names()[1:]
+            name: analyse(story.stream, name, count=story.count).boundaries
+            for name in method_names("text")[1:]
         }
         found |= {name: units for peer in PEERS if peers for name, units in peer(story.stream, story.count)}
         for name, units in found.items():

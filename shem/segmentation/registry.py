@@ -30,8 +30,9 @@ def _methods() -> dict[str, type[Method] | str]:
     return {**own, **{name: place for name, place in installed.items() if name not in own}}
 
 
-def method_names() -> list[str]:
-    return list(_methods())
+def method_names(reading: str | None = None) -> list[str]:
+    """All, or those that read this kind of stream, such as "text"."""
+    return [name for name in _methods() if reading is None or reading in method_class(name).reads]
 
 
 def register(name: str, method: type[Method] | str) -> None:
