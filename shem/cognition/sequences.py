@@ -59,8 +59,10 @@ def plain(given: Any) -> Any:
 def _depth(given: Any) -> float:
     """The axes of an array or of nested lists. Each array in a list is a sequence, whatever its axes."""
     if not isinstance(given, list | tuple):
-        return getattr(given, "ndim", 0)
-    return math.inf if given and getattr(given[0], "ndim", 0) else 1 + (_depth(given[0]) if given else 0)
+        return np.ndim(given)
+    if given and getattr(given[0], "shape", ()):
+        return math.inf
+    return 1 + (_depth(given[0]) if given else 0)
 
 
 def several(given: Any, axes: int, checked: Callable[[Any, str], Tensor]) -> list[Tensor]:

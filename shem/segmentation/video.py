@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _SHARE_THAT_IS_WHOLE, _SPARE_SECONDS = 0.9, 0.5
 
 def _decoded(film: "av.container.InputContainer", path: Path) -> Iterator[tuple["av.VideoFrame", float]]:
     """Each frame, and its usual length in seconds."""
-    pictures: Any = film.streams.best("video")
+    pictures = cast("av.VideoStream | None", film.streams.best("video"))
     if pictures is None or pictures.codec_context is None:
         raise ShemError(f"{path} has no pictures that FFmpeg can decode.")
     pictures.codec_context.thread_type = "AUTO"
