@@ -1,6 +1,5 @@
 """`shem cognition`: a model's experiment over several seeds, as a table and a figure."""
 
-import json
 import logging
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -12,8 +11,9 @@ import numpy as np
 
 from shem.cognition.training import seeded
 from shem.errors import ShemError, unknown_name
-from shem.files import StrPath, require_vacant, staged
+from shem.files import StrPath, require_vacant, staged, write_json
 from shem.segmentation.method import Settings
+from shem.segmentation.registry import name_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +84,7 @@ def _write(folder: Path, experiment: Experiment, findings: Findings, outcomes: S
             ["measure", "mean", "deviation", *(f"seed {n}" for n in findings.seeds)],
             rows,
         )
-        (draft / "findings.json").write_text(json.dumps(findings.to_dict(), indent=2) + "\n")
+        write_json(draft / "findings.json", findings.to_dict())
         figure.savefig(draft / "figure.png", dpi=100)
 
 
@@ -101,7 +101,7 @@ def reproduce(
     """Run a model's experiment, and write table.csv, findings.json and figure.png to a new folder."""
     from shem.experiments.summary import spread
 
-    if (home := EXPERIMENTS.get(name.strip().lower().replace("_", "-"))) is None:
+    if (home := EXPERIMENTS.get(name_key(name))) is None:
         raise ShemError(unknown_name("model", name, EXPERIMENTS))
     if not seeds or len(set(seeds)) < len(seeds) or not all(seed in range(2**31) for seed in seeds):
         raise ShemError(f"seeds must be different whole numbers from 0 up, but are {list(seeds)}.")

@@ -19,14 +19,14 @@ _OWN = {
 }
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return name.strip().lower().replace("_", "-")
 
 
 @cache
 def _methods() -> dict[str, type[Method] | str]:
     own = {name: f"shem.segmentation.methods.{place}" for name, place in _OWN.items()}
-    installed = {_key(point.name): point.value for point in entry_points(group=ENTRY_POINTS)}
+    installed = {name_key(point.name): point.value for point in entry_points(group=ENTRY_POINTS)}
     return {**own, **{name: place for name, place in installed.items() if name not in own}}
 
 
@@ -37,13 +37,13 @@ def method_names(reading: str | None = None) -> list[str]:
 
 def register(name: str, method: type[Method] | str) -> None:
     """Add a subclass of `Method`, or its "module:Class" to import on first use."""
-    if _key(name) in _OWN:
+    if name_key(name) in _OWN:
         raise ShemError(f"{name!r} is one of shem's own methods. Choose another name.")
-    _methods()[_key(name)] = method
+    _methods()[name_key(name)] = method
 
 
 def method_class(name: str) -> type[Method]:
-    if (found := _methods().get(_key(str(name)))) is None:
+    if (found := _methods().get(name_key(str(name)))) is None:
         raise ShemError(unknown_name("method", str(name), _methods()))
     try:
         return resolve_name(found) if isinstance(found, str) else found
