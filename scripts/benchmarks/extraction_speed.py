@@ -16,20 +16,10 @@ from tempfile import TemporaryDirectory
 
 import spacy
 import typer
+from jobs.inputs import opening_texts
 from threadpoolctl import threadpool_limits
 
-from shem.corpus.documents import read_documents
-
 TARGET_RATIO, AIM = 1.5, 3
-
-
-def opening_texts(inputs: list[str], words: int) -> list[str]:
-    texts = []
-    for text in filter(None, (document.text for document in read_documents(inputs))):
-        texts.append(text)
-        if (words := words - len(text.split())) <= 0:
-            break
-    return texts
 
 
 def shem_seconds(texts: list[str]) -> float:

@@ -14,7 +14,10 @@ SHEM = [sys.executable, "-m", "shem"]
 
 
 class Measured(NamedTuple):
-    """Memory is the peak. What is private leaves out mapped files, where the system tells them apart."""
+    """Memory is the peak, over a process and its children together.
+
+    What is private leaves out mapped files, where the system tells them apart.
+    """
 
     last_line: str
     seconds: float
@@ -22,16 +25,16 @@ class Measured(NamedTuple):
     private_gb: float
 
 
-def measured(command: Iterable[object]) -> Measured:
+def measured(command: Iterable[object], errors: int | None = None) -> Measured:
     started, resident, private = time.perf_counter(), 0, 0
     with TemporaryFile("w+") as output:
-        process = psutil.Popen(list(map(str, command)), stdout=output)
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                memory = process.memory_info()
-                resident = max(resident, memory.rss)
-                private = max(private, memory.rss - getattr(memory, "shared", 0))
-            time.sleep(0.02)
+                family = [member.memory_info() for member in (process, *process.children())]
+                resident = max(resident, sum(memory.rss for memory in family))
+                private = max(private, sum(memory.rss - getattr(memory, "shared", 0) for memory in family))
+            time.sleep(0.04)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
         output.seek(0)

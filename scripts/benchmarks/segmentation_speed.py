@@ -17,45 +17,31 @@ from pathlib import Path
 
 import torch
 import typer
+from jobs.peers import gpt2_surprise
 from threadpoolctl import threadpool_limits
 
 import shem
 from shem.files import read_text
 
 TARGET_RATIO, WORST_GROWTH = 10, 1.5
-SIZES, PEER_WORDS, WINDOW = (12_500, 50_000, 200_000), 3000, 1024
+SIZES, PEER_WORDS = (12_500, 50_000, 200_000), 3000
 
 
-def seconds_of(work: Callable[[str], object], words: list[str]) -> float:
+def seconds_of(work: Callable[[list[str]], object], words: list[str]) -> float:
     torch.set_num_threads(1)
-    work("She came home. He went out. It rained all day.")
+    work(["She", "came", "home.", "He", "went", "out.", "It", "rained", "all", "day."])
     with threadpool_limits(1):
         started = time.process_time()
-        work(" ".join(words))
+        work(words)
         return time.process_time() - started
 
 
 def shem_cost(words: list[str]) -> tuple[float, float]:
     """Seconds, and the process's peak megabytes."""
-    seconds = seconds_of(shem.segment, words)
+    seconds = seconds_of(lambda some: shem.segment(" ".join(some)), words)
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e6 if sys.platform == "darwin" else 1e3
     )
-
-
-def gpt2_seconds(words: list[str]) -> float:
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained("openai-community/gpt2")
-    network = AutoModelForCausalLM.from_pretrained("openai-community/gpt2").eval()
-
-    @torch.inference_mode()
-    def surprise(text: str) -> None:
-        for window in tokenizer(text, return_tensors="pt", verbose=False)["input_ids"][0].split(WINDOW):
-            logits = network(window[None], use_cache=False).logits[0]
-            torch.nn.functional.cross_entropy(logits[:-1], window[1:], reduction="none")
-
-    return seconds_of(surprise, words)
 
 
 def main(novel: Path) -> None:
@@ -67,7 +53,7 @@ def main(novel: Path) -> None:
         seconds, memory = zip(*pool.map(shem_cost, [words[-size:] for size in SIZES]), strict=True)
     for size, took, peak in zip(SIZES, seconds, memory, strict=True):
         print(f"shem, {size:,} words: {took:.1f} s, {size / took:,.0f} words/s, {peak:,.0f} MB at the peak")
-    theirs = PEER_WORDS / gpt2_seconds(words[-PEER_WORDS:])
+    theirs = PEER_WORDS / seconds_of(gpt2_surprise(), words[-PEER_WORDS:])
     ratio = min(size / took for size, took in zip(SIZES, seconds, strict=True)) / theirs
     print(
         f"GPT-2 surprise: {theirs:,.0f} words/s. "
