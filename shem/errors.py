@@ -15,3 +15,8 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
     some = ", ".join(choices[:30]) + ", ..." * (len(choices) > 30)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {some}."
     return f"Unknown {kind} {name!r}. {advice}"
+
+
+def require_at_most(limit: int, size: int, unit: str, holder: str, advice: str = "Split it.") -> None:
+    if size > limit:
+        raise ShemError(f"{holder} may have {limit:,} {unit}, but this has {size:,}. {advice}")

@@ -22,7 +22,7 @@ from shem.segmentation.evidence.ratings import derive_ratings
 from shem.segmentation.stream import DIMENSIONS
 from shem.tasks import Human, read_human
 from shem.tasks.boundaries import compare
-from shem.tasks.boundary_files import own_boundaries
+from shem.tasks.readers.boundaries import own_boundaries
 
 AIM = 1.5
 

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from shem.corpus.documents import read_documents
-from shem.files import require_vacant
+from shem.files.writing import require_vacant
 
 MEMORY_LIMIT_GB = 1.5
 FLAT_GROWTH = 1.25

@@ -12,7 +12,8 @@ from typing import Annotated
 import typer
 
 import shem
-from shem.tasks import Sample, cloze, cloze_items
+from shem.tasks import Sample, cloze
+from shem.tasks.cloze import items as cloze_items
 from shem.tasks.report import credit, percentage
 
 

@@ -21,7 +21,7 @@ from jobs.peers import gpt2_surprise
 from threadpoolctl import threadpool_limits
 
 import shem
-from shem.files import read_text
+from shem.files.reading import read_text
 
 TARGET_RATIO, WORST_GROWTH = 10, 1.5
 SIZES, PEER_WORDS = (12_500, 50_000, 200_000), 3000

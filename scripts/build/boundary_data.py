@@ -17,7 +17,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from shem.segmentation.stream import Stream
-from shem.tasks.boundary_metrics import matched
+from shem.tasks.boundaries.metrics import matched
 
 HERE = Path(__file__).parent
 LABELLED = "spoken", "moments", "written"

@@ -14,7 +14,7 @@ import typer
 
 import shem
 from shem.corpus.storage import SPLITS, Corpus, CorpusWriter, to_table
-from shem.files import staged
+from shem.files.writing import staged
 from shem.model import storage
 from shem.model.loading import SHIPPED_MODEL
 

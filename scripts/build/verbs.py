@@ -19,6 +19,7 @@ def main() -> None:
     with wordnet.open("verb.exc") as lines:
         irregular_spellings = {line.split()[0] for line in lines}
     lemmas = {name for name in [*wordnet.all_lemma_names("v"), *frames.verbs()] if name.isalpha()}
+    lemmas.remove("seeing")  # FrameNet lists this form as a verb of its own.
     uses = {lemma: sum(sense.count() for sense in wordnet.lemmas(lemma, "v")) for lemma in lemmas}
     with TABLE.open("w", encoding="utf-8") as table:
         for lemma in sorted(lemmas, key=lambda lemma: (-uses[lemma], lemma)):

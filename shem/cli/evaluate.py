@@ -21,7 +21,7 @@ from shem.cli.segment import (
     method_settings,
 )
 from shem.errors import ShemError
-from shem.files import require_new, staged
+from shem.files.writing import require_new, staged
 
 if TYPE_CHECKING:
     from shem.tasks import Figure, Report
@@ -115,7 +115,7 @@ def evaluate(
         from shem.segmentation.plotting import check_plot_path
         from shem.segmentation.registry import method_for
         from shem.segmentation.video import with_frames
-        from shem.tasks.boundary_files import own_boundaries
+        from shem.tasks.readers.boundaries import own_boundaries
 
         if plot:
             check_plot_path(plot)

@@ -12,7 +12,7 @@ from shem.cli.output import ModelOption, printable, progress
 from shem.cli.segment import CountOption, GranularityOption, MethodOption
 from shem.corpus.inputs.document import Reading
 from shem.errors import ShemError
-from shem.files import require_new
+from shem.files.writing import require_new
 from shem.page.explaining import explain_document
 
 

@@ -14,7 +14,7 @@ from shem.cli.fill import IdColumnOption, TextColumnOption, given_documents, nam
 from shem.cli.output import ModelOption, print_json, print_table, printable, progress, results
 from shem.corpus.inputs.document import Document, Reading
 from shem.errors import ShemError
-from shem.files import describe
+from shem.files.reading import describe
 
 if TYPE_CHECKING:
     from shem.segmentation import Method, Segmentation, Stream
@@ -142,7 +142,7 @@ def _stories(
 
 def _fit(name: str, method: "Method", path: Path, text_column: str | None) -> None:
     from shem.segmentation import FittedMethod, read_stream
-    from shem.tasks.boundary_files import own_boundaries
+    from shem.tasks.readers.boundaries import own_boundaries
 
     if not isinstance(method, FittedMethod):
         raise ShemError(f"The method {name} cannot be fitted. Try --method dimensions.")

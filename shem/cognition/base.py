@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import safetensors.torch
 import torch
 from pydantic import BeforeValidator, Field
 from torch import Tensor, nn
@@ -16,8 +15,11 @@ from shem.batching import batches
 from shem.cognition.sequences import One, Padded, crops, several, vectors
 from shem.cognition.training import Stage, seeded, train
 from shem.errors import ShemError
-from shem.files import StrPath, read_manifest, require_vacant, staged, write_json
+from shem.files.manifest import read_manifest
+from shem.files.reading import StrPath
+from shem.files.writing import require_vacant, staged, write_json
 from shem.model.storage import CONFIG, WEIGHTS, reading
+from shem.model.weights import read_weights, write_weights
 from shem.segmentation.method import Settings
 
 FORMAT_VERSION = 1
@@ -204,7 +206,7 @@ class EventModel(Settings):
             write_json(draft / CONFIG, header | {"name": self.name, "width": width, "settings": settings})
             assert self._parts is not None
             weights = {name: values.contiguous() for name, values in self._parts.state_dict().items()}
-            (draft / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+            write_weights(draft / WEIGHTS, weights)
             card = (
                 f"---\nlibrary_name: shem\n---\n\n# {type(self).__name__}\n\nA cognitive model for steps of "
                 f"{width} columns. `shem.cognition.{type(self).__name__}.load(folder)` opens it, and "
@@ -218,7 +220,7 @@ class EventModel(Settings):
         if config.get("name") != cls.name:
             raise ShemError(f"{folder} holds the model {config.get('name')}, not {cls.name}.")
         with reading(Path(folder)), seeded(0):
-            weights, model = safetensors.torch.load_file(Path(folder, WEIGHTS)), cls(**config["settings"])
+            weights, model = read_weights(Path(folder, WEIGHTS)), cls(**config["settings"])
             model._start(Scale(weights["scale.centre"], weights["scale.spread"]))
             assert model._parts is not None
             model._parts.load_state_dict(weights)

@@ -11,7 +11,8 @@ import numpy as np
 
 from shem.cognition.training import seeded
 from shem.errors import ShemError, unknown_name
-from shem.files import StrPath, require_vacant, staged, write_json
+from shem.files.reading import StrPath
+from shem.files.writing import require_vacant, staged, write_csv, write_json
 from shem.segmentation.method import Settings
 from shem.segmentation.registry import name_key
 
@@ -67,8 +68,6 @@ class Experiment(Settings):
 
 def _write(folder: Path, experiment: Experiment, findings: Findings, outcomes: Sequence[Outcome]) -> None:
     from matplotlib.figure import Figure
-
-    from shem.experiments.summary import write_csv
 
     rows = [
         [name, *spread, *(float(outcome.figures[name]) for outcome in outcomes)]

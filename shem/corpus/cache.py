@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from shem.corpus.storage import Corpus
 from shem.errors import ShemError
 from shem.events import SLOTS
-from shem.files import staged
+from shem.files.writing import staged
 
 NO_FRAME = -1
 EVENT_RECORD = np.dtype([("words", "<i4", len(SLOTS)), ("frame", "<i4"), ("negated", "?")])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from shem.corpus.inputs.document import Document, Reading
 from shem.corpus.inputs.listing import list_inputs
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 
 __all__ = ["Document", "Reading", "read_documents"]
 

@@ -1,19 +1,20 @@
 """Writes a corpus in the formats that are read as ready-made events."""
 
-import csv
 import json
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from shem.corpus.inputs.columns import EVENT_FIELDS, POSITION_COLUMNS
-from shem.corpus.inputs.event_rows import as_text
 from shem.corpus.inputs.tuples import tuple_lines
 from shem.corpus.storage import SPLITS, Corpus
 from shem.errors import ShemError, unknown_name
 from shem.events import SLOTS, Event
-from shem.files import StrPath, require_vacant, staged
+from shem.files.reading import StrPath
+from shem.files.writing import require_vacant, staged, write_csv
 
 Chains = Iterable[tuple[str, list[Event]]]
+_WORDS = attrgetter(*SLOTS, "frame")
 
 
 def _write_jsonl(chains: Chains, folder: Path, split: str) -> None:
@@ -24,16 +25,16 @@ def _write_jsonl(chains: Chains, folder: Path, split: str) -> None:
 
 
 def _write_csv(chains: Chains, folder: Path, split: str) -> None:
+    # The chain's number keeps apart documents that share an id.
+    rows = (
+        [name, number, *_WORDS(event), str(event.negated).lower(), *(event.span or ("", "")), event.sentence]
+        for number, (name, events) in enumerate(chains, start=1)
+        for event in events
+    )
     # Without the byte-order mark, Excel garbles accented names.
-    with (folder / f"{split}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["document_id", "chain", *EVENT_FIELDS, *POSITION_COLUMNS])
-        # The chain's number keeps apart documents that share an id.
-        for number, (document_id, events) in enumerate(chains, start=1):
-            for event in events:
-                words = [as_text(getattr(event, name) or "") for name in (*SLOTS, "frame")]
-                position = *(event.span or (None, None)), event.sentence
-                table.writerow([as_text(document_id), number, *words, str(event.negated).lower(), *position])
+    write_csv(
+        folder / f"{split}.csv", ["document_id", "chain", *EVENT_FIELDS, *POSITION_COLUMNS], rows, "utf-8-sig"
+    )
 
 
 def _write_tuples(chains: Chains, folder: Path, split: str) -> None:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from shem.corpus.storage import SPLITS, Corpus, from_arrow
 from shem.events import phrase
-from shem.files import StrPath
+from shem.files.reading import StrPath
 
 _EVENTS_SHOWN = 6
 

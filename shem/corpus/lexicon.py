@@ -3,7 +3,7 @@
 from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError
 from shem.extraction import lexicon_key
-from shem.files import StrPath, at_line
+from shem.files.reading import StrPath, at_line
 
 
 def _places(columns: list[str]) -> list[int] | None:

@@ -11,7 +11,9 @@ import pyarrow.parquet as pq
 
 from shem.errors import ShemError, unknown_name
 from shem.events import SLOTS, Event
-from shem.files import StrPath, read_manifest, write_json
+from shem.files.manifest import read_manifest
+from shem.files.reading import StrPath
+from shem.files.writing import write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

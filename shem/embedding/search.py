@@ -19,7 +19,7 @@ from shem.embedding.writing import METADATA_KEY
 from shem.errors import ShemError
 from shem.events import Chain, Event
 from shem.extraction import extract
-from shem.files import StrPath, listed_paths
+from shem.files.reading import StrPath, listed_paths
 from shem.model import Model
 from shem.model.arguments import MAX_CANDIDATES, checked_chain, require_between
 from shem.stories.models import ModelSource, loaded

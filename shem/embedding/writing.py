@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from shem.corpus.documents import Document, Reading, read_documents
 from shem.embedding.blocks import Block, blocks, embed_entries, probe
 from shem.errors import ShemError
-from shem.files import StrPath, listed_paths, require_new, staged
+from shem.files.reading import StrPath, listed_paths
+from shem.files.writing import require_new, staged
 from shem.model import Model
 from shem.stories.models import ModelSource, loaded
 

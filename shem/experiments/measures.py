@@ -8,12 +8,13 @@ from pathlib import Path
 from shem.model import Model
 from shem.model.ranking import knows_topics
 from shem.nn.latents import BASE_LAYER, COMPRESSION_LAYER
-from shem.tasks import Report, Sample, cloze, cloze_items, evaluate_perplexity, missing
+from shem.tasks import Report, Sample, cloze, evaluate_perplexity, missing
+from shem.tasks.cloze import items as cloze_items
+from shem.tasks.missing.removals import removals
+from shem.tasks.missing.scenario import evaluate_scenario
 from shem.tasks.perplexity import EXACT
-from shem.tasks.removals import removals
 from shem.tasks.report import credit
 from shem.tasks.sampling import CHAIN_LENGTH
-from shem.tasks.scenario import evaluate_scenario
 
 _FROM_REPORTS = {
     (BASE_LAYER, "reconstruction"): "reconstruction, base",

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shem.experiments.summary import Row, measured
-from shem.files import staged
+from shem.files.writing import staged
 from shem.training.settings import SECTIONS, Settings
 
 _PANELS_ACROSS = 3

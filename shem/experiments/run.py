@@ -12,9 +12,12 @@ from shem.experiments.grid import Run, expand, layered
 from shem.experiments.measures import measure
 from shem.experiments.plots import write_plots
 from shem.experiments.summary import Row, summarise, write_tables
-from shem.files import StrPath, read_manifest, require_vacant, write_json
+from shem.files.manifest import read_manifest
+from shem.files.reading import StrPath
+from shem.files.writing import require_vacant, write_json
 from shem.model import load
-from shem.tasks import Sample, cloze_items
+from shem.tasks import Sample
+from shem.tasks.cloze import items as cloze_items
 from shem.training import train
 from shem.training.callbacks import Diverged
 from shem.training.processes import best_device

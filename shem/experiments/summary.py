@@ -1,6 +1,5 @@
 """Means and deviations over seeds, and the tables that hold them."""
 
-import csv
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shem.experiments.grid import Run
 from shem.experiments.measures import MEASURES
-from shem.files import staged
+from shem.files.writing import write_csv
 
 Result = tuple[Run, dict[str, float]]
 
@@ -49,16 +48,6 @@ def summarise(results: Iterable[Result]) -> list[Row]:
 
 def measured(rows: Sequence[Row]) -> list[str]:
     return [name for name in MEASURES if any(name in row.figures for row in rows)]
-
-
-def _as_cell(value: Any) -> Any:
-    """A backbone's name is the user's text, which a spreadsheet must not take for a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
-
-
-def write_csv(path: Path, header: list[str], rows: Iterable[Iterable[Any]]) -> None:
-    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *(map(_as_cell, row) for row in rows)])
 
 
 def write_tables(folder: Path, results: Sequence[Result], rows: Sequence[Row]) -> None:

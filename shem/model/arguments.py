@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any, TypedDict
 
 import frames
-from shem.errors import ShemError, unknown_name
+from shem.errors import ShemError, require_at_most, unknown_name
 from shem.events import BLANK, SLOTS, Event, normalise
 from shem.model.filling import Request
 
@@ -51,8 +51,7 @@ def checked_chain(
     chain = canonical(events)
     if not chain:
         raise ShemError(f"A {role} needs at least one event.")
-    if longest and len(chain) > longest:
-        raise ShemError(f"A {role} may have {longest:,} events, but this has {len(chain):,}.")
+    require_at_most(longest or len(chain), len(chain), "events", f"A {role}")
     return chain
 
 

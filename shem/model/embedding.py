@@ -13,12 +13,12 @@ from shem.batching import batches
 from shem.corpus.batches import plain_phrase
 from shem.errors import ShemError
 from shem.events import Chain, Event
-from shem.files import require_vacant, staged
+from shem.files.writing import require_vacant, staged
 from shem.model.reader import Reader
 from shem.nn.backbone import Backbone
-from shem.nn.network import Network
 from shem.nn.phrase_encoder import PhraseEncoder
-from shem.nn.swcc import SwccNetwork
+from shem.nn.presets.base import Network
+from shem.nn.presets.swcc import SwccNetwork
 
 _SMALL_BATCH, _LARGE_BATCH = 64, 512
 

@@ -19,8 +19,8 @@ from shem.extraction import tag_frames
 from shem.model.runner import Runner, in_batches
 from shem.nn.encoders import PARTICIPANTS
 from shem.nn.layers import IMPOSSIBLE, select
+from shem.nn.presets.ssdvae import Ssdvae
 from shem.nn.search import Gaps, Plan, search
-from shem.nn.ssdvae import Ssdvae
 
 ANY_EVENT = Event(BLANK, BLANK, BLANK, BLANK)
 # Every k up to this draws on the same candidates, so a shorter list is the start of a longer one.

@@ -10,7 +10,7 @@ from shem.events import Chain
 from shem.model.filling import ANY_EVENT
 from shem.model.runner import EVENTS_PER_BATCH, Runner, in_batches, regroup
 from shem.nn.gap_scorer import GapScorer
-from shem.nn.network import Network
+from shem.nn.presets.base import Network
 
 # The scorer weighs the evidence. Before any, one place in five lacks an event, as in the benchmark.
 _LOG_PRIOR_ODDS = math.log(1 / 4)

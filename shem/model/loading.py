@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import storage
 from shem.model.model import Model
 
@@ -53,6 +53,6 @@ def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> M
         raise ShemError(f"This machine has no device {str(device)!r}. Try 'cpu'.") from error
     folder = locate(source)
     network, vocabulary, training = storage.read(folder)
-    return Model(
-        network.to(device), vocabulary, training, partial(storage.read_encoder, folder.resolve(), device)
-    )
+    network, read_encoder = network.to(device), partial(storage.read_encoder, folder.resolve(), device)
+    with storage.reading(folder):
+        return Model(network, vocabulary, training, read_encoder)

@@ -10,7 +10,7 @@ import numpy as np
 from shem.corpus.vocabulary import Vocabulary
 from shem.errors import ShemError
 from shem.events import BLANK, Chain, Event
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import bridging, filling, ranking
 from shem.model.arguments import (
     MAX_CANDIDATES,
@@ -30,12 +30,12 @@ from shem.model.gap_finding import gap_probabilities
 from shem.model.reader import Reader
 from shem.model.reconstruction import Autoencoder, ChainFrames, Reconstructor, infer_frames
 from shem.model.runner import Runner, in_batches, regroup
-from shem.nn.language_model import LanguageModel
-from shem.nn.paper import PaperNetwork
 from shem.nn.phrase_encoder import PhraseEncoder
 from shem.nn.presets import AnyNetwork
+from shem.nn.presets.language_model import LanguageModel
+from shem.nn.presets.paper import PaperNetwork
+from shem.nn.presets.ssdvae import Ssdvae
 from shem.nn.settings import LossWeights
-from shem.nn.ssdvae import Ssdvae
 
 MAX_SEQUENCE_LENGTH = 32
 MAX_SEQUENCES = 100

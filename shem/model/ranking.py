@@ -13,7 +13,7 @@ from shem.model.runner import Runner, in_batches
 from shem.nn.coherence import OrderScorer, TopicScorer
 from shem.nn.encoders import Context, Events
 from shem.nn.layers import select
-from shem.nn.network import Network
+from shem.nn.presets.base import Network
 
 TOPIC_REACH = 32
 # Chosen on the validation split of Wikipedia, over all the kinds of cloze.

@@ -9,9 +9,9 @@ from torch import Tensor
 from shem.events import Chain
 from shem.model.reader import Reader
 from shem.model.runner import in_batches
-from shem.nn.haqae import Haqae
-from shem.nn.paper import PaperNetwork
-from shem.nn.ssdvae import Ssdvae
+from shem.nn.presets.haqae import Haqae
+from shem.nn.presets.paper import PaperNetwork
+from shem.nn.presets.ssdvae import Ssdvae
 
 Autoencoder = Ssdvae | Haqae | PaperNetwork
 BOTH_LAYERS = "both layers"

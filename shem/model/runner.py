@@ -13,10 +13,10 @@ from shem.corpus.vocabulary import LIST_OF_SLOT, SUBJECT, VERB
 from shem.events import Chain, word_key
 from shem.model.reader import Reader
 from shem.nn.encoders import Context, Events
-from shem.nn.language_model import LanguageModel
 from shem.nn.layers import select
 from shem.nn.likelihood import Likelihood
-from shem.nn.ssdvae import Ssdvae
+from shem.nn.presets.language_model import LanguageModel
+from shem.nn.presets.ssdvae import Ssdvae
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,15 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import safetensors.torch
 import torch
 from safetensors import SafetensorError
-from torch import Tensor
 
 from shem.corpus.vocabulary import Vocabulary
 from shem.errors import ShemError
-from shem.files import read_manifest, staged, write_json
+from shem.files.manifest import read_manifest
+from shem.files.writing import staged, write_json
 from shem.model.card import model_card
+from shem.model.weights import compacted, expanded, read_weights, write_weights
 from shem.nn.phrase_encoder import PhraseArchitecture, PhraseEncoder
 from shem.nn.presets import EVENT_NETWORKS, AnyNetwork, build_network
 from shem.nn.settings import Architecture
@@ -54,7 +54,7 @@ def save(
     The model in the package is `compact`: its matrices have eight bits, and it shares the package's subwords.
     """
     weights = {name: values for name, values in network.state_dict().items() if not _is_backbone(name)}
-    weights = _compacted(weights) if compact else weights
+    weights = compacted({n: v for n, v in weights.items() if n not in _SUBWORDS}) if compact else weights
     config = {
         "format": "shem-model",
         "format_version": FORMAT_VERSION,
@@ -64,11 +64,13 @@ def save(
         "training": training,
     }
 
+    kept = replace(vocabulary, subwords=[]) if compact else vocabulary
+    words = json.dumps(asdict(kept), separators=(",", ":"))
+
     def write_changing_files(place: Path) -> None:
         if network.backbone is not None:
             _replace_files(place / BACKBONE, network.backbone.save)
-        with staged(place / WEIGHTS) as draft:
-            draft.write_bytes(safetensors.torch.save(weights))
+        write_weights(place / WEIGHTS, weights, words)
         with staged(place / "README.md") as draft:
             draft.write_text(model_card(network.preset, vocabulary, training), encoding="utf-8")
         write_json(place / CONFIG, config)
@@ -78,8 +80,7 @@ def save(
         return
     with staged(folder) as draft:
         draft.mkdir()
-        words = replace(vocabulary, subwords=[]) if compact else vocabulary
-        (draft / _VOCABULARY).write_text(json.dumps(asdict(words), separators=(",", ":")))
+        (draft / _VOCABULARY).write_text(words)
         write_changing_files(draft)
         if encoder is not None:
             save_encoder(draft, encoder)
@@ -97,33 +98,26 @@ def _replace_files(folder: Path, write: Callable[[Path], None]) -> None:
 
 def save_encoder(folder: Path, encoder: PhraseEncoder) -> None:
     """Give a saved model an encoder to embed with, in eight bits."""
-    with staged(folder / _ENCODER_WEIGHTS) as draft:
-        draft.write_bytes(safetensors.torch.save(_compacted(encoder.state_dict())))
+    described = {"network": encoder.architecture.model_dump(), "subwords": encoder.subwords}
+    config = json.dumps(described, separators=(",", ":"))
+    write_weights(folder / _ENCODER_WEIGHTS, compacted(encoder.state_dict()), config)
     with staged(folder / _ENCODER) as draft:
-        config = {"network": encoder.architecture.model_dump(), "subwords": encoder.subwords}
-        draft.write_text(json.dumps(config, separators=(",", ":")))
-
-
-def _compacted(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Each row of a matrix becomes whole multiples of a step, which is stored under NAME.step."""
-    kept = {name: values for name, values in weights.items() if name not in _SUBWORDS}
-    for name in [name for name, values in kept.items() if values.ndim == 2]:
-        kept[f"{name}.step"] = step = kept[name].abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-        kept[name] = (kept[name] / step).round().to(torch.int8)
-    return kept
-
-
-def _expanded(stored: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {
-        name: stored[name] * stored.get(f"{name}.step", 1) for name in stored if not name.endswith(".step")
-    }
+        draft.write_text(config)
 
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:
+    except (
+        OSError,
+        SafetensorError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
         cause = str(error).partition("\n")[0]
         raise ShemError(f"The model in {folder} is damaged or incomplete ({cause}).") from error
 
@@ -132,12 +126,12 @@ def read(folder: Path) -> tuple[AnyNetwork, Vocabulary, dict[str, Any]]:
     """The network, its vocabulary, and the record of its training."""
     config = read_config(folder)
     with reading(folder):
-        vocabulary = Vocabulary(**json.loads((folder / _VOCABULARY).read_bytes()))
-        weights = safetensors.torch.load_file(folder / WEIGHTS)
+        words = (folder / _VOCABULARY).read_text("utf-8")
+        vocabulary, weights = Vocabulary(**json.loads(words)), read_weights(folder / WEIGHTS, words)
         if not vocabulary.subwords:
             names, shared = shipped_subwords()
             vocabulary = replace(vocabulary, subwords=names)
-            weights = _expanded(weights) | dict(zip(_SUBWORDS, shared, strict=True))
+            weights = expanded(weights) | dict(zip(_SUBWORDS, shared, strict=True))
         subwords = (
             Subwords(*(weights[name] for name in _SUBWORDS)) if config["preset"] in EVENT_NETWORKS else None
         )
@@ -155,7 +149,7 @@ def read_encoder(folder: Path, device: str | torch.device = "cpu") -> PhraseEnco
     if not (folder / _ENCODER).exists() and not (folder / _ENCODER_WEIGHTS).exists():
         return None
     with reading(folder), torch.random.fork_rng(devices=[]):
-        config = json.loads((folder / _ENCODER).read_bytes())
+        config = json.loads(described := (folder / _ENCODER).read_text("utf-8"))
         encoder = PhraseEncoder(PhraseArchitecture(**config["network"]), config["subwords"])
-        encoder.load_state_dict(_expanded(safetensors.torch.load_file(folder / _ENCODER_WEIGHTS)))
+        encoder.load_state_dict(expanded(read_weights(folder / _ENCODER_WEIGHTS, described)))
         return encoder.to(device)

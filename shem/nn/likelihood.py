@@ -10,8 +10,8 @@ from torch import Tensor
 
 from shem.corpus.vocabulary import VERB
 from shem.nn.encoders import Context, Events
-from shem.nn.language_model import LanguageModel
 from shem.nn.layers import wide_linear
+from shem.nn.presets.language_model import LanguageModel
 
 # Weights this far below a row's largest add nothing, and their products would be subnormal.
 _FLOOR = -35.0

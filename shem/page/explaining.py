@@ -1,14 +1,15 @@
 """`shem.explain`: a story as a page of HTML."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shem.corpus.inputs.document import Document
-from shem.errors import ShemError
+from shem.errors import ShemError, require_at_most
 from shem.events import phrase
-from shem.files import StrPath, require_new, staged
+from shem.files.reading import StrPath
+from shem.files.writing import require_new, staged
 from shem.page.stretches import LONGEST_STRETCH, stretches
 from shem.stories.filler import Filler
 from shem.stories.given import GivenStory, as_document
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 200_000
 MAX_EVENTS = 5_000
+_require_at_most = partial(
+    require_at_most, holder="A page", advice="Explain a part of it, or use shem fill, which takes any length."
+)
 
 
 def _percent(probability: float) -> str:
@@ -60,14 +64,6 @@ class Explanation:
 
     def _repr_html_(self) -> str:
         return self.fragment
-
-
-def _require_at_most(limit: int, size: int, unit: str) -> None:
-    if size > limit:
-        raise ShemError(
-            f"A page may have {limit:,} {unit}, but this story has {size:,}. "
-            "Explain a part of it, or use shem fill, which takes any length."
-        )
 
 
 def _segments(

@@ -9,7 +9,7 @@ import numpy as np
 
 from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError
-from shem.files import StrPath, at_line
+from shem.files.reading import StrPath, at_line
 
 Cell = tuple[int, str]
 """A line's number, and the text."""

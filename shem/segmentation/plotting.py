@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from shem.errors import ShemError
-from shem.files import StrPath, require_new, staged
+from shem.files.reading import StrPath
+from shem.files.writing import require_new, staged
 from shem.segmentation.timing import runs_forward
 
 _FORMATS = "png", "svg", "pdf"

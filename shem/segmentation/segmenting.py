@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.segmentation.choosing import check_request, choose
 from shem.segmentation.inputs import read_stream
 from shem.segmentation.method import Method, Signal

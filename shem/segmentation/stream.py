@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shem.batching import batches
-from shem.errors import ShemError
+from shem.errors import ShemError, require_at_most
 from shem.events import Event
 from shem.extraction import Section, extract_sections
-from shem.files import require_storable
+from shem.files.reading import require_storable
 from shem.segmentation.sentences import Span, sentence_spans
 
 DIMENSIONS = ("new agent", "protagonist", "location", "time", "goal", "cause")
 MAX_CHARACTERS, MAX_SENTENCES, MAX_VECTORS = 10_000_000, 200_000, 1_000_000
 _CHARACTERS_AT_ONCE = 50_000
+_require_at_most = partial(require_at_most, holder="A story to segment")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,11 +115,6 @@ class Stream:
                 "To choose the units of a text yourself, pass a list of strings."
             )
         return rows
-
-
-def _require_at_most(limit: int, size: int, unit: str) -> None:
-    if size > limit:
-        raise ShemError(f"shem segments up to {limit:,} {unit} at a time, but got {size:,}. Split the input.")
 
 
 def _checked_text(text: str) -> str:

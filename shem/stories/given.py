@@ -7,7 +7,7 @@ from shem.corpus.inputs.document import Document
 from shem.corpus.inputs.ready_made import written_event
 from shem.errors import ShemError
 from shem.events import Event
-from shem.files import require_storable
+from shem.files.reading import require_storable
 
 GivenStory = str | Sequence[Event | Mapping[str, Any]] | None
 

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from shem.files import StrPath
+from shem.files.reading import StrPath
 
 if TYPE_CHECKING:
     from shem.model import Model

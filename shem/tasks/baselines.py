@@ -14,7 +14,7 @@ from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import VERB
 from shem.errors import ShemError
 from shem.events import SLOTS, Chain, word_key
-from shem.tasks.cloze_files import ClozeItem
+from shem.tasks.readers.cloze import ClozeItem
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

@@ -12,7 +12,7 @@ from shem.events import Event
 from shem.extraction.parser import parse
 from shem.extraction.roles import roles
 from shem.extraction.senses import tuple_usage, usage
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.tasks.report import Report, percentage
 
 

@@ -9,12 +9,12 @@ from torch import Tensor
 
 from shem.corpus.vocabulary import MODIFIER, SUBJECT, VERB, Vocabulary
 from shem.events import SLOTS, Chain
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import Model
 from shem.model.runner import Runner, in_batches
-from shem.nn.language_model import closed
 from shem.nn.layers import select
-from shem.nn.ssdvae import Ssdvae
+from shem.nn.presets.language_model import closed
+from shem.nn.presets.ssdvae import Ssdvae
 from shem.tasks.report import Report, percentage, perplexity
 from shem.tasks.sampling import CHAIN_LENGTH, Sample
 

@@ -10,7 +10,7 @@ from shem.corpus.storage import Corpus
 from shem.errors import ShemError
 from shem.events import BLANK, Event, normalise
 from shem.extraction import tag_frames
-from shem.tasks.cloze_files import read_cloze
+from shem.tasks.readers.cloze import read_cloze
 
 CHAIN_LENGTH = 5
 Story = tuple[str, list[Event]]

@@ -7,12 +7,12 @@ from scipy.stats import rankdata
 
 from shem.errors import ShemError
 from shem.extraction import extract_many
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import Model
 from shem.tasks.baselines import GENERAL_ENCODER, sentence_vectors
+from shem.tasks.readers.rows import triple_event
+from shem.tasks.readers.similarity import SimilarityItem, read_similarity
 from shem.tasks.report import Figure, Report, bootstrap, credit, percentage
-from shem.tasks.rows import triple_event
-from shem.tasks.similarity_files import SimilarityItem, read_similarity
 
 
 def _spearman(first: np.ndarray, second: np.ndarray) -> float:

@@ -9,8 +9,8 @@ from shem.corpus.batches import Batch
 from shem.corpus.cache import NO_FRAME, CorpusCache
 from shem.corpus.vocabulary import VERB, Vocabulary
 from shem.events import word_key
-from shem.nn.paper import PaperNetwork
-from shem.nn.ssdvae import Ssdvae
+from shem.nn.presets.paper import PaperNetwork
+from shem.nn.presets.ssdvae import Ssdvae
 
 
 class Labeller(nn.Module):

@@ -17,7 +17,7 @@ from shem.corpus.cache import CorpusCache
 from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import VERB
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import storage
 from shem.nn.presets import AnyNetwork
 from shem.training.callbacks import KeepBest, Limits, Pace

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 import frames
 from shem.errors import ShemError, unknown_name
-from shem.files import StrPath, read_text
+from shem.files.reading import StrPath, read_text
 from shem.nn.presets import Preset
 from shem.nn.settings import Architecture, LossWeights, Objective, Section
 

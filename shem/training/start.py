@@ -12,14 +12,14 @@ import torch
 from shem.corpus.cache import CorpusCache
 from shem.corpus.vocabulary import OTHER, Links, Sizes, Vocabulary, build_vocabulary, extended
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import storage
 from shem.model.loading import locate
-from shem.nn.language_model import EventNetwork
-from shem.nn.paper import PaperNetwork
 from shem.nn.phrase_encoder import PhraseEncoder
 from shem.nn.presets import AnyNetwork, build_network
-from shem.nn.ssdvae import Ssdvae
+from shem.nn.presets.language_model import EventNetwork
+from shem.nn.presets.paper import PaperNetwork
+from shem.nn.presets.ssdvae import Ssdvae
 from shem.nn.words import Subwords, shipped_subwords
 from shem.training.labeller import Labeller
 from shem.training.settings import Settings, given_settings, resolve_settings

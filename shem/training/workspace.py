@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from shem.errors import ShemError
-from shem.files import StrPath, require_vacant, staged
+from shem.files.reading import StrPath
+from shem.files.writing import require_vacant, staged
 from shem.model import storage
 
 _SOURCES = {"corpus": "was trained on another corpus", "start": "started from another model"}

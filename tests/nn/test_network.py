@@ -5,9 +5,9 @@ import frames
 from shem import Event
 from shem.corpus.vocabulary import OBJECT, OTHER, VERB
 from shem.nn.decoder import word_log_probability
-from shem.nn.language_model import closed
 from shem.nn.latents import inject, relaxed_sample
 from shem.nn.layers import select, wide_linear
+from shem.nn.presets.language_model import closed
 from shem.nn.word_lists import WordList
 
 

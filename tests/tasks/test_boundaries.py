@@ -9,8 +9,8 @@ from scipy.stats import pointbiserialr
 from shem import ShemError
 from shem.segmentation import Stream
 from shem.tasks import Human, boundaries, evaluate_boundaries, read_human
-from shem.tasks import boundary_metrics as metrics
-from shem.tasks.boundary_files import own_boundaries
+from shem.tasks.boundaries import metrics
+from shem.tasks.readers.boundaries import own_boundaries
 
 STORY = Stream.of_rows(["Aa bb."] * 10).with_times(np.c_[0:100:10, 8:108:10])
 UNITS = st.sets(st.integers(1, 29), min_size=1).map(sorted)

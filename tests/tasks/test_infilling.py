@@ -5,7 +5,7 @@ from tokenizers import processors
 
 from shem import Event
 from shem.corpus.batches import subword_tokenizer
-from shem.tasks.infilling import Infiller
+from shem.tasks.missing.infilling import Infiller
 
 WORDS = "[CLS] [PAD] [SEP] [UNK] [MASK] . she he bought sold ate bread cake left the"
 

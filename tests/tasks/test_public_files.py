@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shem import Event, ShemError
-from shem.tasks.cloze_files import read_cloze
-from shem.tasks.similarity_files import read_similarity
+from shem.tasks.readers.cloze import read_cloze
+from shem.tasks.readers.similarity import read_similarity
 
 INVERSE = "fell bill _NULL_ _NULL_ <TUP> went he clinic to <DIST> sold they car _NULL_\n"
 CHOICE = "bill|fell|ill\nHOLDOUT_SEP\n\nhe|went to|clinic\nNEG_SEP\nthey|sold|car\nDOC_SEP\n"

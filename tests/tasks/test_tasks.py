@@ -12,8 +12,8 @@ from shem.nn.settings import Architecture
 from shem.nn.words import shipped_subwords
 from shem.tasks import Sample, cloze, similarity
 from shem.tasks.baselines import VerbBigrams
-from shem.tasks.cloze_items import build_items
-from shem.tasks.locating import evaluate_gaps
+from shem.tasks.cloze.items import build_items
+from shem.tasks.missing.locating import evaluate_gaps
 from shem.tasks.report import credit, percentage
 
 

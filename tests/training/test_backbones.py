@@ -14,7 +14,7 @@ from transformers import (
 
 import shem
 from shem.corpus.batches import subword_tokenizer
-from shem.nn.swcc import balanced
+from shem.nn.presets.swcc import balanced
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 SUBWORDS = [

@@ -9,8 +9,8 @@ import torch
 import shem
 from shem import Event, ShemError, tasks
 from shem.corpus.batches import Batcher
-from shem.nn.paper.softmax import token_log_probability
 from shem.nn.presets import build_network
+from shem.nn.presets.paper.softmax import token_log_probability
 from shem.nn.settings import Architecture, LossWeights
 from shem.nn.words import shipped_subwords
 from shem.tasks.perplexity import EXACT

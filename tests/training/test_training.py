@@ -12,7 +12,7 @@ import shem
 from shem import ShemError
 from shem.corpus.batches import Batcher
 from shem.corpus.building import build_corpus
-from shem.nn.network import Network
+from shem.nn.presets.base import Network
 from shem.nn.settings import LossWeights
 from shem.training import module, run
 from shem.training.settings import Settings, resolve_settings

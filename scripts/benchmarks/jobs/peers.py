@@ -21,7 +21,7 @@ def _spacy_parser() -> Work:
 
 
 def _bart() -> Work:
-    from shem.tasks.infilling import Infiller
+    from shem.tasks.missing.infilling import Infiller
 
     infiller = Infiller("facebook/bart-base")
     return lambda chains: [infiller.fill([*events[:2], *events[3:]], 2, 10) for events in chains]

@@ -16,7 +16,7 @@ from shem.cognition.sequences import Padded, crops
 from shem.corpus.storage import Corpus
 from shem.errors import ShemError
 from shem.events import BLANK, SLOTS, Event, normalise
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import Candidate
 
 _DOCUMENTS, _SPAN = 10_000, 5

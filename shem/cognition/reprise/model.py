@@ -8,6 +8,7 @@ gradient descent through it:
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import ClassVar
 
 import torch
@@ -100,10 +101,7 @@ class Reprise(Segmenter):
     def _stretches(self, batches: Iterator[Padded]) -> Iterator[tuple[Tensor, ...]]:
         """Those between weight updates, with the contexts that were held before each step was seen."""
         network = self.network
-        for number, (steps, mask) in enumerate(batches):
-            if not number:
-                sizes = network.changes(steps)[mask[:, 1:]].square().mean(0).sqrt()
-                network.stride = sizes.where(sizes > 0, 1)
+        for steps, mask in batches:
             inference = Retrospection(network, len(steps), _INFER_EVERY, _TRAINING_ITERATIONS)
             parts = steps[:, :-1], network.changes(steps), mask[:, 1:]
             for inputs, changes, seen in zip(*(part.split(_UPDATE_EVERY, 1) for part in parts), strict=True):
@@ -117,9 +115,11 @@ class Reprise(Segmenter):
         def loss(steps: Tensor, contexts: Tensor, changes: Tensor, mask: Tensor, *state: Tensor) -> Tensor:
             return masked_mean((self.network(steps, contexts, state or None)[0] - changes).square(), mask)
 
-        return [
-            Stage(self.name, self.network, loss, self._stretches(batches), self.steps, self.learning_rate)
-        ]
+        first = next(batches)
+        sizes = self.network.changes(first.steps)[first.mask[:, 1:]].square().mean(0).sqrt()
+        self.network.stride = sizes.where(sizes > 0, 1)
+        stretches = self._stretches(chain([first], batches))
+        return [Stage(self.name, self.network, loss, stretches, self.steps, self.learning_rate)]
 
     def retrospection(self, streams: int) -> Retrospection:
         return Retrospection(self.network, streams, self.window, self.iterations)

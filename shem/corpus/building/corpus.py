@@ -19,7 +19,9 @@ from shem.corpus.building.work_folder import WorkFolder, work_folder
 from shem.corpus.documents import Reading, read_documents
 from shem.corpus.storage import FORMAT_VERSION, MANIFEST, SCHEMA, SPLITS, Corpus, CorpusWriter, split_of
 from shem.errors import ShemError
-from shem.files import StrPath, read_manifest, require_vacant
+from shem.files.manifest import read_manifest
+from shem.files.reading import StrPath
+from shem.files.writing import require_vacant
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from shem.errors import ShemError
-from shem.files import staged
+from shem.files.writing import staged
 
 log = logging.getLogger(__name__)
 _MARKER = "shem-extract-work"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shem.events import Event
-from shem.files import describe
+from shem.files.reading import describe
 
 
 @dataclass(frozen=True)

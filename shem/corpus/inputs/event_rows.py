@@ -1,6 +1,5 @@
 """Tables with one event a row, where neighbouring rows that share an id form a chain."""
 
-import re
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from itertools import chain, groupby, islice
@@ -19,27 +18,22 @@ from shem.corpus.inputs.ready_made import written_event
 from shem.corpus.inputs.splits import split_called
 from shem.errors import ShemError
 from shem.events import Event
-from shem.files import storable_name
+from shem.files.reading import storable_name
+from shem.files.writing import FORMULA
 
 MAX_CHAIN = 2_000_000
 _EVENTS_A_PART = 4096
 _CHAINS_REMEMBERED = 100_000
 _MISSING = {"", "NA", "N/A", "NaN", "nan", "<NA>"}
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0", ""], False
 )
 
 
-def as_text(cell: str) -> str:
-    """A cell that a spreadsheet will not run as a formula. Reading takes the apostrophe off again."""
-    return "'" + cell if _FORMULA.match(cell) else cell
-
-
 def _cell(row: Row, column: str) -> str:
     value = row.fields.get(column)
     cell = "" if value is None else str(value).strip()
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
 def _event(row: Row, columns: Mapping[str, str]) -> Event:

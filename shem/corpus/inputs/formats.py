@@ -15,7 +15,7 @@ from shem.corpus.inputs.tables import find_header, is_table, table_rows
 from shem.corpus.inputs.tuples import NO_FRAME, holds_tuples, read_tuples
 from shem.corpus.inputs.wikiextractor import OPENING_TAG, read_articles
 from shem.errors import ShemError
-from shem.files import COMPRESSED_SUFFIXES, describe, open_text, whole_text
+from shem.files.reading import describe, open_text, suffix_of, whole_text
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
@@ -34,11 +34,6 @@ _JSON_LINE = re.compile(r'\s*\{\s*"')
 _MARKUP = re.compile(r"\s*(<\?xml|<mediawiki|<!doctype html|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
 
 
-def _suffix(path: Path) -> str:
-    suffixes = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in COMPRESSED_SUFFIXES]
-    return suffixes[-1] if suffixes else ""
-
-
 def _is_binary(head: str) -> bool:
     """One stray NUL, as fixed-width exports leave, should not cost a file."""
     return head.count("\0") > 1 and head.count("\0") > len(head) // 500
@@ -46,7 +41,7 @@ def _is_binary(head: str) -> bool:
 
 def read_file(source: Source) -> Iterator[Document]:
     path, reading = Path(source.path), source.reading
-    suffix = _suffix(path)
+    suffix = suffix_of(path)
     with open_text(path) as (text, head):
         if suffix == ".parquet" or head.startswith("PAR1\x15"):
             yield from read_rows(parquet_rows(text.buffer, source), source)

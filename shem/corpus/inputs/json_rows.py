@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from shem.corpus.inputs.columns import column_key
 from shem.corpus.inputs.document import Row
-from shem.files import MAX_CHARACTERS, TOO_LONG, filled_lines, require_storable
+from shem.files.reading import MAX_CHARACTERS, TOO_LONG, filled_lines, require_storable
 
 _CHUNK = 1 << 20
 _LOOKAHEAD = 1000

@@ -14,7 +14,7 @@ from shem.corpus.inputs.pairs import frames_beside
 from shem.corpus.inputs.splits import splits_of_files
 from shem.corpus.storage import MANIFEST, SPLITS, Corpus
 from shem.errors import ShemError
-from shem.files import STANDARD_INPUT, StrPath, describe, storable_name
+from shem.files.reading import STANDARD_INPUT, StrPath, describe, storable_name
 
 
 class Input(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shem.corpus.inputs.tuples import holds_tuples
 from shem.errors import ShemError
-from shem.files import COMPRESSED_SUFFIXES, open_text
+from shem.files.reading import COMPRESSED_SUFFIXES, open_text
 
 _FRAME_WORDS = {"frame", "frames"}
 _ROLE_WORDS = _FRAME_WORDS | {"tup", "tuples", "event", "events", "chains", "txt"}

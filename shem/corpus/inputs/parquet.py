@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from shem.corpus.inputs.columns import column_key, needed_columns
 from shem.corpus.inputs.document import Row, Source
 from shem.errors import ShemError
-from shem.files import describe
+from shem.files.reading import describe
 
 _BATCH_BYTES = 1 << 21
 

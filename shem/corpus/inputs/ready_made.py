@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from shem.events import BLANK, SLOTS, Event, normalise
-from shem.files import require_storable
+from shem.files.reading import require_storable
 
 
 def written_event(record: Mapping[str, Any]) -> Event:

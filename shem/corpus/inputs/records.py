@@ -13,7 +13,7 @@ from shem.corpus.inputs.splits import split_called
 from shem.corpus.inputs.wikiextractor import article_text, is_article
 from shem.errors import ShemError
 from shem.events import Event
-from shem.files import require_storable
+from shem.files.reading import require_storable
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Document]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TextIO, TypeVar
 from shem.corpus.inputs.columns import column_key, event_columns, needed_columns, text_candidates
 from shem.corpus.inputs.document import Reading, Row, Source
 from shem.errors import ShemError
-from shem.files import MAX_CHARACTERS, StrPath, at_line, lines_of, numbered_lines, require_storable
+from shem.files.reading import MAX_CHARACTERS, StrPath, at_line, lines_of, numbered_lines, require_storable
 
 Layout = TypeVar("Layout")
 _DELIMITERS = ",\t;|"

@@ -10,7 +10,7 @@ from shem.corpus.inputs.document import Document, Source
 from shem.corpus.inputs.ready_made import written_event
 from shem.errors import ShemError
 from shem.events import SLOTS, Event
-from shem.files import describe, filled_lines, open_text, require_storable
+from shem.files.reading import describe, filled_lines, open_text, require_storable
 
 NO_FRAME = "__NOFRAME__"
 _NO_WORD = "_NULL_"

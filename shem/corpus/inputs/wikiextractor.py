@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from shem.corpus.inputs.document import Document, Source
 from shem.errors import ShemError
-from shem.files import joined, lines_of, require_storable
+from shem.files.reading import joined, lines_of, require_storable
 
 OPENING_TAG = re.compile(r"\s*<doc\s+(?:id|url|title)=")
 _ID = re.compile(r'\sid="([^"]*)"')

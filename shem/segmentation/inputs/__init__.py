@@ -13,7 +13,7 @@ import numpy as np
 from shem.corpus.inputs.document import Document, Reading
 from shem.corpus.inputs.tables import is_table
 from shem.errors import ShemError
-from shem.files import COMPRESSED_SUFFIXES, STANDARD_INPUT, StrPath, describe, open_text
+from shem.files.reading import STANDARD_INPUT, StrPath, describe, open_text, suffix_of
 from shem.segmentation.inputs.subtitles import CUE, WHISPER, read_subtitles, read_whisper
 from shem.segmentation.inputs.tables import read_rows
 from shem.segmentation.stream import Stream
@@ -71,7 +71,7 @@ def _read_pieces(path: Path, text_column: str | None) -> tuple[Stream, bool] | N
     """The file's own units, and whether they are only parts of sentences. None for any other format."""
     if path.is_dir():
         return None
-    suffix = next((s for s in map(str.lower, reversed(path.suffixes)) if s not in COMPRESSED_SUFFIXES), "")
+    suffix = suffix_of(path)
     with open_text(path) as (_, head):
         pass
     if suffix in _VIDEOS:

@@ -6,7 +6,7 @@ import re
 from itertools import pairwise
 
 from shem.errors import ShemError
-from shem.files import StrPath, at_line, read_text
+from shem.files.reading import StrPath, at_line, read_text
 from shem.segmentation.cells import number
 from shem.segmentation.stream import Stream
 

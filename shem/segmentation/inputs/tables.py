@@ -9,7 +9,7 @@ from shem.corpus.inputs.columns import column_key, named_column, text_candidates
 from shem.corpus.inputs.document import Reading
 from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.segmentation.cells import MILLISECONDS, SECONDS, Table, flags, is_number, numbers, read_table
 from shem.segmentation.stream import DIMENSIONS, Stream
 

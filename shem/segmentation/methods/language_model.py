@@ -12,7 +12,7 @@ from scipy.signal import lfilter
 from torch import Tensor
 
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.segmentation.method import Method, Signal, relative_signal
 from shem.segmentation.stream import Stream
 

@@ -9,9 +9,9 @@ from shem.corpus.batches import Batch
 from shem.corpus.vocabulary import Vocabulary
 from shem.nn.decoder import Rebuilt
 from shem.nn.encoders import Context, Events
-from shem.nn.language_model import LEFT_ONLY_EVENTS, LanguageModel, Reading, per_event
 from shem.nn.latents import BASE_LAYER, ChainLatents, GenerativeFrameLayer, Inferred, divergence
 from shem.nn.layers import pick
+from shem.nn.presets.language_model import LEFT_ONLY_EVENTS, LanguageModel, Reading, per_event
 from shem.nn.word_lists import Choices
 
 

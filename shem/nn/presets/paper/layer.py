@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from shem.nn.latents import relaxed_sample
 from shem.nn.layers import Attention
-from shem.nn.paper.softmax import token_log_probability
+from shem.nn.presets.paper.softmax import token_log_probability
 from shem.nn.settings import Architecture
 
 _TEMPLATES, _SAMPLES = 20, 2

@@ -11,7 +11,6 @@ from shem.nn.coherence import LatentContrast, OrderScorer, TopicScorer
 from shem.nn.decoder import EventDecoder, Rebuilt
 from shem.nn.encoders import Context, Events
 from shem.nn.gap_scorer import GapScorer
-from shem.nn.language_model import drawn, per_event
 from shem.nn.latents import (
     COMPRESSION_LAYER,
     ChainLatents,
@@ -20,7 +19,8 @@ from shem.nn.latents import (
     inject,
     relaxed_sample,
 )
-from shem.nn.ssdvae import Ssdvae
+from shem.nn.presets.language_model import drawn, per_event
+from shem.nn.presets.ssdvae import Ssdvae
 from shem.nn.word_lists import Choices
 
 # The other chains must infer their abstract frames unaided, as all do outside training.

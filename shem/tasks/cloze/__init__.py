@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from shem.events import Chain, phrase
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import Model
 from shem.model.ranking import Continuation, log_likelihoods
 from shem.model.runner import regroup
 from shem.tasks.baselines import sentence_vectors, shared_word_scores
-from shem.tasks.cloze_files import ClozeItem, read_cloze
-from shem.tasks.cloze_items import CHAIN_LENGTH, build_items
+from shem.tasks.cloze.items import CHAIN_LENGTH, build_items
+from shem.tasks.readers.cloze import ClozeItem, read_cloze
 from shem.tasks.report import Report, credit, percentage
 from shem.tasks.sampling import Sample
 

@@ -10,9 +10,9 @@ from torch.nn import functional
 from shem.corpus.batches import Batch
 from shem.corpus.vocabulary import Vocabulary
 from shem.nn.encoders import Context, Events
-from shem.nn.language_model import EventNetwork, per_event
 from shem.nn.latents import BASE_LAYER
 from shem.nn.layers import Attention
+from shem.nn.presets.language_model import EventNetwork, per_event
 
 _LATENTS, _CODES = 5, 512
 

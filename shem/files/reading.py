@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing files that are whole or absent."""
+"""Reading users' text files, which may be compressed or piped."""
 
 import bz2
 import gzip
@@ -6,13 +6,12 @@ import io
 import json
 import lzma
 import re
-import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from os import PathLike, getpid
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -45,6 +44,11 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 
 def listed_paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [given] if isinstance(given, str | PathLike) else list(given)
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and looking past compression: ".csv" for DATA.CSV.gz."""
+    return next((s for s in map(str.lower, reversed(path.suffixes)) if s not in COMPRESSED_SUFFIXES), "")
 
 
 def describe(path: StrPath) -> str:
@@ -108,7 +112,7 @@ def require_storable(text: str) -> str:
     try:
         text.isascii() or text.encode()
     except UnicodeError as error:
-        raise ShemError("not UTF-8 text. Save it as UTF-8.") from error
+        raise ShemError("not UTF-8 text; it may be Windows-1252. Save it as UTF-8.") from error
     return text
 
 
@@ -173,51 +177,3 @@ def at_line(path: StrPath, number: int, unit: str = "line") -> Iterator[None]:
         yield
     except ValueError as error:
         raise ShemError(f"{describe(path)}, {unit} {number}: {error}") from error
-
-
-@contextmanager
-def staged(destination: Path) -> Iterator[Path]:
-    """A hidden path to write a file or folder at; it takes its final name only once it is whole."""
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    draft = destination.with_name(f".{destination.name}.{getpid()}.partial")
-    try:
-        yield draft
-        draft.replace(destination)
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
-
-
-def write_json(path: Path, content: object) -> None:
-    with staged(path) as draft:
-        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def require_new(path: Path) -> None:
-    if path.exists() or path.is_symlink():
-        raise ShemError(f"{path} already exists. Choose a new file, or remove this one.")
-
-
-def require_vacant(folder: Path) -> None:
-    """Refuse to write into a place that holds anything."""
-    if folder == Path.cwd():
-        raise ShemError("Name a new folder for the output, not the current one.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ShemError(f"{folder} already exists. Choose a new folder, or remove this one.")
-
-
-def read_manifest(path: Path, kind: str, version: int) -> dict[str, Any]:
-    """The JSON file that says a folder is a shem corpus or model, of a format this release opens."""
-    if not path.is_file():
-        raise ShemError(f"{path.parent} is not a shem {kind}: there is no {path.name} in it.")
-    try:
-        manifest = json.loads(path.read_bytes())
-        found, newer = manifest["format"], manifest["format_version"] > version
-    except (ValueError, KeyError, TypeError) as error:
-        raise ShemError(f"{path} is damaged, or does not belong to a shem {kind}.") from error
-    if found != f"shem-{kind}":
-        raise ShemError(f"{path.parent} is not a shem {kind}: its format is {found!r}.")
-    if newer:
-        raise ShemError(f"{path.parent} was written by a newer shem. Upgrade shem to open it.")
-    return manifest

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError
-from shem.files import at_line
-from shem.tasks.rows import filled_lines, split_fields, triple_event
+from shem.files.reading import at_line
+from shem.tasks.readers.rows import filled_lines, split_fields, triple_event
 
 _ROLES = {
     "subject": re.compile(r"(.*_|n)?subj.*|s_?\d"),

@@ -10,7 +10,7 @@ import numpy as np
 
 from shem.corpus.inputs.columns import column_key, named_column
 from shem.errors import ShemError, unknown_name
-from shem.files import StrPath, at_line, numbered_lines
+from shem.files.reading import StrPath, at_line, numbered_lines
 from shem.segmentation import Signal, Stream
 from shem.segmentation.cells import MILLISECONDS, SECONDS, Cell, Table, flags, is_number, numbers, read_table
 from shem.segmentation.choosing import choose

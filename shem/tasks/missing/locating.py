@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from shem.model import Model
-from shem.tasks.removals import removals
+from shem.tasks.missing.removals import removals
 from shem.tasks.report import Figure, Report, bootstrap, percentage
 from shem.tasks.sampling import CHAIN_LENGTH, Sample, Story
 

@@ -5,8 +5,8 @@ from itertools import permutations
 import frames
 from shem.events import Chain
 from shem.model import Model
+from shem.tasks.missing.removals import Removal, windows
 from shem.tasks.perplexity import TOKENS_PER_CHAIN, vocabulary_note
-from shem.tasks.removals import Removal, windows
 from shem.tasks.report import Report, perplexity
 from shem.tasks.sampling import Sample, Story
 

@@ -1,5 +1,5 @@
 """The published network: recurrent, with one position for each token."""
 
-from shem.nn.paper.network import PaperNetwork
+from shem.nn.presets.paper.network import PaperNetwork
 
 __all__ = ["PaperNetwork"]

@@ -10,16 +10,16 @@ from shem.corpus.vocabulary import VERB
 from shem.errors import ShemError
 from shem.events import BLANK, Event, identity, word_key
 from shem.extraction import tag_frames
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.model import Model
 from shem.model.gap_finding import gap_scorer
 from shem.tasks.baselines import VerbBigrams
-from shem.tasks.infilling import Infiller
-from shem.tasks.locating import evaluate_gaps
-from shem.tasks.removals import Removal, removals
+from shem.tasks.missing.infilling import Infiller
+from shem.tasks.missing.locating import evaluate_gaps
+from shem.tasks.missing.removals import Removal, removals
+from shem.tasks.missing.scenario import evaluate_scenario
 from shem.tasks.report import Figure, Report, percentage
 from shem.tasks.sampling import CHAIN_LENGTH, Sample
-from shem.tasks.scenario import evaluate_scenario
 
 _CUTOFFS = (1, 10)
 _MATCHED_ON = {"verb": lambda e: word_key(e.verb), "frame": lambda e: e.frame, "event": identity}

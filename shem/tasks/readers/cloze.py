@@ -8,8 +8,8 @@ from typing import NamedTuple
 from shem.corpus.inputs.tuples import tuple_records
 from shem.errors import ShemError
 from shem.events import Event, normalise
-from shem.files import at_line
-from shem.tasks.rows import filled_lines, split_fields, triple_event
+from shem.files.reading import at_line
+from shem.tasks.readers.rows import filled_lines, split_fields, triple_event
 
 
 class ClozeItem(NamedTuple):

@@ -18,7 +18,7 @@ from shem.nn.latents import (
     observed_marks,
     published_frame_losses,
 )
-from shem.nn.paper.layer import Latents, Layer, mean_state
+from shem.nn.presets.paper.layer import Latents, Layer, mean_state
 from shem.nn.settings import Architecture
 from shem.nn.words import Subwords, WordVectors
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from shem.errors import ShemError
-from shem.files import StrPath
+from shem.files.reading import StrPath
 from shem.segmentation import FittedMethod, Method, Segmentation, Signal, Stream, read_stream
 from shem.segmentation.choosing import check_request, choose
 from shem.segmentation.evidence.cohesion import Bags, similarity
@@ -20,8 +20,8 @@ from shem.segmentation.registry import method_for
 from shem.segmentation.segmenting import signal_of
 from shem.segmentation.stream import as_stream
 from shem.segmentation.video import with_frames
-from shem.tasks import boundary_metrics as metrics
-from shem.tasks.boundary_files import Human
+from shem.tasks.boundaries import metrics
+from shem.tasks.readers.boundaries import Human
 from shem.tasks.report import Figure, Report, bootstrap
 
 PERMUTATIONS = 1000

@@ -10,14 +10,14 @@ import torch
 
 from shem.corpus.vocabulary import Vocabulary
 from shem.nn.backbone import Backbone
-from shem.nn.bart import Bart, BartNetwork
-from shem.nn.haqae import Haqae
-from shem.nn.language_model import LanguageModel
-from shem.nn.network import Network
-from shem.nn.paper import PaperNetwork
+from shem.nn.presets.bart import Bart, BartNetwork
+from shem.nn.presets.base import Network
+from shem.nn.presets.haqae import Haqae
+from shem.nn.presets.language_model import LanguageModel
+from shem.nn.presets.paper import PaperNetwork
+from shem.nn.presets.ssdvae import Ssdvae
+from shem.nn.presets.swcc import SwccNetwork
 from shem.nn.settings import Architecture
-from shem.nn.ssdvae import Ssdvae
-from shem.nn.swcc import SwccNetwork
 from shem.nn.words import Subwords
 
 Preset = Literal["base", "paper", "ssdvae", "haqae", "lm", "bart", "swcc"]

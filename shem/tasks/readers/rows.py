@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shem.errors import ShemError
 from shem.events import Event, normalise
-from shem.files import numbered_lines
+from shem.files.reading import numbered_lines
 
 _SEPARATORS = "|\t;,"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shem.events import identity
-from shem.tasks.cloze_files import ClozeItem
+from shem.tasks.readers.cloze import ClozeItem
 from shem.tasks.sampling import Sample, Story
 
 CHAIN_LENGTH = 6

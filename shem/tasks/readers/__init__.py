@@ -1,0 +1,1 @@
+"""Readers of benchmark files, as published or as people save them."""
