@@ -4,6 +4,7 @@ import importlib.util
 import json
 import random
 import signal
+import sys
 from dataclasses import replace
 
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import settings
 import frames
 import shem
 from shem import Event
+from shem.cli import main
 from shem.corpus.building import build_corpus
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -65,6 +67,34 @@ def private_cache(tmp_path_factory):
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
         yield
+
+
+@pytest.fixture(name="shem")
+def command_line(monkeypatch, capsys):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["shem", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def write_film():
+    av = pytest.importorskip("av")
+
+    def write(path, pictures, container="mp4"):
+        with path.open("wb") as file, av.open(file, "w", format=container) as film:
+            stream = film.add_stream("mpeg4", rate=10, height=pictures.shape[1], width=pictures.shape[2])
+            for picture in pictures:
+                film.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
+            film.mux(stream.encode())
+        return path
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -7,17 +7,6 @@ from shem import ShemError, tasks
 from shem.cognition.prednet import task
 from shem.cognition.training import seeded
 
-av = pytest.importorskip("av")
-
-
-def write_film(path, pictures, container="mp4"):
-    with path.open("wb") as file, av.open(file, "w", format=container) as film:
-        stream = film.add_stream("mpeg4", rate=10, height=pictures.shape[1], width=pictures.shape[2])
-        for picture in pictures:
-            film.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
-        film.mux(stream.encode())
-    return path
-
 
 @pytest.fixture(scope="module")
 def pictures():
@@ -26,7 +15,7 @@ def pictures():
     return np.ascontiguousarray((255 * shots[:, :, :38]).byte().numpy())
 
 
-def test_a_film_is_cut_into_its_shots_with_their_times(tmp_path, pictures):
+def test_a_film_is_cut_into_its_shots_with_their_times(tmp_path, pictures, write_film):
     film = write_film(tmp_path / "part 1: café.MP4", pictures)
     found = shem.segment(film)
     assert [(part.start, part.end) for part in found] == [(0, 20), (20, 35), (35, 60)]
@@ -35,12 +24,12 @@ def test_a_film_is_cut_into_its_shots_with_their_times(tmp_path, pictures):
 
 
 @pytest.mark.parametrize("length", [1, 3, 30])
-def test_a_still_picture_has_no_cut(tmp_path, pictures, length):
+def test_a_still_picture_has_no_cut(tmp_path, pictures, length, write_film):
     assert len(shem.segment(write_film(tmp_path / "still.mp4", pictures[[0] * length]))) == 1
 
 
 @pytest.mark.parametrize(("suffix", "container"), [("mp4", "mp4"), ("mkv", "matroska"), ("avi", "avi")])
-def test_what_is_no_whole_film_is_refused(tmp_path, pictures, suffix, container):
+def test_what_is_no_whole_film_is_refused(tmp_path, pictures, suffix, container, write_film):
     whole = write_film(film := tmp_path / f"film.{suffix}", pictures, container).read_bytes()
     assert shem.segment(film)[-1].end_time == pytest.approx(6)
     for content in b"", b"words", whole[: len(whole) // 2]:

@@ -33,21 +33,6 @@ def test_a_compact_model_is_a_fraction_of_the_size_and_nearly_the_same(model, mo
     assert shem.load(tmp_path / "small").surprise(events) == pytest.approx(model.surprise(events), abs=0.05)
 
 
-def test_a_model_of_format_1_opens_without_its_gap_scorer(model, model_folder, story, tmp_path):
-    old = shutil.copytree(model_folder, tmp_path / "old")
-    config = json.loads((old / "config.json").read_text()) | {"format_version": 1}
-    del config["network"]["finds_gaps"]
-    (old / "config.json").write_text(json.dumps(config))
-    weights = load_file(model_folder / "model.safetensors")
-    save_file(
-        {name: weights[name] for name in weights if not name.startswith("gaps.")}, old / "model.safetensors"
-    )
-    events = story("crime", "Zofia")
-    assert shem.load(old).fill(events, at=2) == model.fill(events, at=2)
-    with pytest.raises(shem.ShemError, match="without finding gaps"):
-        shem.load(old).gaps(events)
-
-
 def test_loading_leaves_the_callers_random_numbers_alone(model_folder):
     before = torch.get_rng_state()
     shem.load(model_folder)
@@ -62,9 +47,32 @@ def test_a_truncated_file_is_refused(model_folder, tmp_path, name):
         shem.load(copy)
 
 
+@pytest.mark.parametrize("name", ["model.safetensors", "vocabulary.json"])
+def test_one_changed_byte_is_refused(model_folder, tmp_path, name):
+    path = shutil.copytree(model_folder, tmp_path / "model") / name
+    content = bytearray(path.read_bytes())
+    content[content.find(b"hospital") if name == "vocabulary.json" else len(content) // 2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(shem.ShemError, match="changed since it was saved"):
+        shem.load(path.parent)
+
+
+def test_weights_from_another_program_open_if_they_are_finite(model, model_folder, story, tmp_path):
+    path = shutil.copytree(model_folder, tmp_path / "model") / "model.safetensors"
+    save_file(weights := load_file(model_folder / path.name), path)
+    assert shem.load(path.parent).surprise(story("crime", "Al")) == model.surprise(story("crime", "Al"))
+    save_file(weights | {"words.step": weights["words.step"] * torch.nan}, path)
+    with pytest.raises(shem.ShemError, match="not finite"):
+        shem.load(path.parent)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 3}, "newer"), ({"network": {"width": 32, "depth": 2}}, "damaged")],
+    [
+        ({"format_version": 3}, "newer"),
+        ({"training": []}, "damaged"),
+        ({"network": {"width": 32, "depth": 2}}, "damaged"),
+    ],
 )
 def test_another_format_or_shape_is_refused(model_folder, tmp_path, change, message):
     config = shutil.copytree(model_folder, tmp_path / "model") / "config.json"

@@ -1,3 +1,7 @@
+import json
+import shutil
+from contextlib import suppress
+
 import numpy as np
 import pytest
 import torch
@@ -100,6 +104,18 @@ def test_a_model_does_what_it_can_and_says_what_it_cannot(trained, story, tmp_pa
         model.export_encoder(tmp_path / "encoder")
         exported = SentenceTransformer(str(tmp_path / "encoder")).encode(list(map(shem.phrase, events)))
         assert np.allclose(exported, model.embed(events), atol=1e-5)
+
+
+def test_code_that_is_stored_in_a_model_is_never_run(trained, tmp_path):
+    backbone = shutil.copytree(trained[1], tmp_path / "model") / "backbone"
+    (backbone / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = json.loads((backbone / "config.json").read_text())
+    classes = dict.fromkeys(["AutoConfig", "AutoModel", "AutoModelForSeq2SeqLM"], "own.Network")
+    (backbone / "config.json").write_text(json.dumps(config | {"auto_map": classes}))
+    (backbone / "modules.json").write_text('[{"idx": 0, "name": "0", "path": "", "type": "own.Network"}]')
+    with suppress(shem.ShemError):
+        shem.load(tmp_path / "model")
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize("preset", ["swcc", "bart"])
