@@ -52,7 +52,7 @@ def write_inputs(folder: Path, articles: str, corpus: Path, size: float) -> None
     _write_rows(folder / "events", [event.to_dict() for event in events])
     _write_rows(folder / "chains", [[event.to_dict() for event in events] for events in chains])
     _write_rows(folder / "stories.jsonl", [{"text": gapped(events)} for events in chains])
-    texts = opening_texts([articles], count(50_000))
+    texts = opening_texts([articles], count(50_000, 200))
     _write_rows(folder / "articles.jsonl", [{"text": text} for text in texts])
     for name, words in ("long.txt", 10_000), ("short.txt", 2000):
         kept = "\n\n".join(texts).split(" ")[: count(words, 200)]
