@@ -1,6 +1,6 @@
 """The error that shem raises for anything a user can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -15,6 +15,13 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
     some = ", ".join(choices[:30]) + ", ..." * (len(choices) > 30)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {some}."
     return f"Unknown {kind} {name!r}. {advice}"
+
+
+def differences(before: Mapping[str, object], now: Mapping[str, object]) -> str:
+    """Empty if nothing has changed."""
+    return "; ".join(
+        f"{name} was {before.get(name)}, not {now[name]}" for name in now if before.get(name) != now[name]
+    )
 
 
 def require_at_most(limit: int, size: int, unit: str, holder: str, advice: str = "Split it.") -> None:

@@ -13,7 +13,7 @@ import typer
 
 from shem.cognition.prednet import cuts, task
 from shem.cognition.prednet.experiment import Cuts
-from shem.cognition.training import seeded
+from shem.nn.runtime import seeded
 
 SHOTS, SHOT_LENGTH = 150, 16
 

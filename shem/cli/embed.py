@@ -10,6 +10,7 @@ import typer
 from shem.cli.fill import IdColumnOption, StoriesArgument, TextColumnOption, given_documents
 from shem.cli.output import AsJson, ModelOption, print_json, print_summary, print_table, printable, progress
 from shem.corpus.inputs.document import Document, Reading
+from shem.extraction import tag_frames
 from shem.stories.models import loaded
 
 
@@ -49,7 +50,7 @@ def _print_rows(documents: Iterable[Document], model: str | None, chains: bool) 
         for document in batch:
             row: dict[str, Any] = {
                 "id": document.id,
-                "events": [event.to_dict() for event in document.events],
+                "events": [event.to_dict() for event in tag_frames(document.events)],
             }
             own = next(vectors).astype(float).round(7).tolist() if document.events else []
             row["embedding" if chains else "embeddings"] = own

@@ -57,7 +57,7 @@ def evaluate(
     ] = None,
     split: Annotated[str, typer.Option(help="The split of a corpus.")] = "test",
     limit: Annotated[int, typer.Option(min=2, help="Most documents to take from a corpus.")] = 2000,
-    seed: Annotated[int, typer.Option(help="Decides which items are built.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Decides which items are built.")] = 0,
     predictions: Annotated[Path | None, typer.Option(help="A new JSON Lines file for every item.")] = None,
     as_json: AsJson = False,
     human: Annotated[
@@ -159,7 +159,7 @@ def evaluate(
 
 
 def _write_predictions(path: Path, reports: Sequence["Report"]) -> None:
-    with staged(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with staged(path, new=True) as draft, draft.open("w", encoding="utf-8") as file:
         for report in reports:
             for record in report.predictions:
                 print(json.dumps({"benchmark": report.name, "data": report.data} | record), file=file)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from shem.cli.fill import IdColumnOption, TextColumnOption
 from shem.cli.output import AsJson, print_summary, printable, progress
 from shem.events import Event
 
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 def extract(
     inputs: Annotated[list[str], typer.Argument(help="Files, folders, hf:OWNER/NAME, or - for stdin.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A new corpus folder.")] = None,
-    text_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of texts.")] = None,
-    id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
     frames: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The file of frames that goes with a <TUP> file.")
     ] = None,

@@ -88,6 +88,8 @@ def _print_story(row: Row) -> None:
         at = gap["position"]
         near = [phrase(Event.from_dict(event)) for event in row["events"][max(0, at - 1) : at + 1]]
         near.insert(min(at, 1), BLANK if gap["probability"] == 1 else f"[? {gap['probability']:.0%}]")
-        rows = [(f"{c['probability']:.2%}", c["phrase"], c["event"]["frame"]) for c in gap["candidates"]]
+        rows = [
+            (f"{c['probability']:.2%}", c["phrase"], c["event"]["frame"] or "-") for c in gap["candidates"]
+        ]
         print_table(["probability", "event", "frame"], rows, name + " > ".join(near))
         results.print()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
@@ -137,7 +138,9 @@ def _stories(
         if (stream := read_own_format(path, reading.text_column)) is not None:
             yield Path(describe(argument)).name, stream
         else:
-            yield from ((document.id, document) for document in given_documents([str(path)], reading))
+            for document in given_documents([str(path)], reading):
+                error = document.error and document.error.replace(str(path), describe(argument))
+                yield document.id, replace(document, error=error)
 
 
 def _fit(name: str, method: "Method", path: Path, text_column: str | None) -> None:

@@ -13,13 +13,14 @@ from torch import Tensor, nn
 
 from shem.batching import batches
 from shem.cognition.sequences import One, Padded, crops, several, vectors
-from shem.cognition.training import Stage, seeded, train
+from shem.cognition.training import Stage, train
 from shem.errors import ShemError
 from shem.files.manifest import read_manifest
 from shem.files.reading import StrPath
 from shem.files.writing import require_vacant, staged, write_json
 from shem.model.storage import CONFIG, WEIGHTS, reading
 from shem.model.weights import read_weights, write_weights
+from shem.nn.runtime import seeded
 from shem.segmentation.method import Settings
 
 FORMAT_VERSION = 1

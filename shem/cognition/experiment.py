@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from shem.cognition.training import seeded
 from shem.errors import ShemError, unknown_name
 from shem.files.reading import StrPath
 from shem.files.writing import require_vacant, staged, write_csv, write_json
+from shem.nn.runtime import seeded
 from shem.segmentation.method import Settings
 from shem.segmentation.registry import name_key
 
@@ -107,9 +107,6 @@ def reproduce(
     kind: type[Experiment] = resolve_name(f"shem.cognition.{home}")
     experiment, outcomes = kind(**(kind.paper if paper_size else {}) | settings), []
     require_vacant(folder := Path(output).resolve())
-    # A place that cannot be written is better found now than after the training.
-    with staged(folder) as draft:
-        draft.mkdir()
     for number, seed in enumerate(seeds, start=1):
         log.info("Seed %d, run %d of %d", seed, number, len(seeds))
         # The task must not repeat the random numbers of a model that has this seed.

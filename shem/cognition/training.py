@@ -1,10 +1,8 @@
 """The one path by which every cognitive model is trained."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 
@@ -19,14 +17,6 @@ class Stage(NamedTuple):
     learning_rate: float
     clip: float = 1.0
     accelerator: str = "cpu"
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Leaves the caller's random numbers as they were."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 def train(stage: Stage, progress: bool) -> None:

@@ -5,30 +5,55 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from shem.corpus.inputs.columns import EVENT_FIELDS, POSITION_COLUMNS
 from shem.corpus.inputs.tuples import tuple_lines
-from shem.corpus.storage import SPLITS, Corpus
+from shem.corpus.storage import SPLITS, Corpus, count_events, documents_of
 from shem.errors import ShemError, unknown_name
 from shem.events import SLOTS, Event
 from shem.files.reading import StrPath
 from shem.files.writing import require_vacant, staged, write_csv
 
-Chains = Iterable[tuple[str, list[Event]]]
+Shards = Iterable[pa.Table]
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _WORDS = attrgetter(*SLOTS, "frame")
 
 
-def _write_jsonl(chains: Chains, folder: Path, split: str) -> None:
+def _as_json(values: pa.Array) -> pa.Array:
+    """Built by Arrow, so that Python spells each distinct word only once."""
+    if pa.types.is_struct(values.type):
+        pieces = []
+        for field, column in zip(values.type, values.flatten(), strict=True):
+            pieces += [f'{", " if pieces else "{"}"{field.name}": ', _as_json(column)]
+        return pc.binary_join_element_wise(*pieces, "}", "")
+    if pa.types.is_list(values.type):
+        ends = np.r_[0, values.value_lengths().fill_null(0).to_numpy().cumsum()]
+        items = pc.binary_join(pa.ListArray.from_arrays(ends, _as_json(values.flatten())), ", ")
+        return pc.if_else(values.is_null(), "null", pc.binary_join_element_wise("[", items, "]", ""))
+    if pa.types.is_string(values.type):
+        words = values.dictionary_encode(null_encoding="encode")
+        return pa.array(map(_JSON.encode, words.dictionary.to_pylist()), pa.string()).take(words.indices)
+    return values.cast(pa.string()).fill_null("null")
+
+
+def _write_jsonl(shards: Shards, folder: Path, split: str) -> None:
     with (folder / f"{split}.jsonl").open("w", encoding="utf-8", newline="") as file:
-        for document_id, events in chains:
-            row = {"id": document_id, "events": [event.to_dict() for event in events]}
-            print(json.dumps(row, ensure_ascii=False), file=file)
+        for rows in (rows for shard in shards for rows in shard.to_batches(max_chunksize=1024)):
+            print(*_as_json(rows.to_struct_array()).to_pylist(), sep="\n", file=file)
 
 
-def _write_csv(chains: Chains, folder: Path, split: str) -> None:
+def _chains(shards: Shards) -> Iterator[tuple[str, list[Event]]]:
+    return (document for shard in shards for document in documents_of(shard))
+
+
+def _write_csv(shards: Shards, folder: Path, split: str) -> None:
     # The chain's number keeps apart documents that share an id.
     rows = (
         [name, number, *_WORDS(event), str(event.negated).lower(), *(event.span or ("", "")), event.sentence]
-        for number, (name, events) in enumerate(chains, start=1)
+        for number, (name, events) in enumerate(_chains(shards), start=1)
         for event in events
     )
     # Without the byte-order mark, Excel garbles accented names.
@@ -37,17 +62,17 @@ def _write_csv(chains: Chains, folder: Path, split: str) -> None:
     )
 
 
-def _write_tuples(chains: Chains, folder: Path, split: str) -> None:
+def _write_tuples(shards: Shards, folder: Path, split: str) -> None:
     with (
         (folder / f"{split}_TUP.txt").open("w", encoding="utf-8", newline="") as tuples,
         (folder / f"{split}_frame.txt").open("w", encoding="utf-8", newline="") as frames,
     ):
-        for _, events in chains:
+        for _, events in _chains(shards):
             for line, file in zip(tuple_lines(events), (tuples, frames), strict=True):
                 print(line, file=file)
 
 
-_WRITERS: dict[str, Callable[[Chains, Path, str], None]] = {
+_WRITERS: dict[str, Callable[[Shards, Path, str], None]] = {
     "jsonl": _write_jsonl,
     "csv": _write_csv,
     "tup": _write_tuples,
@@ -65,11 +90,11 @@ def export_corpus(source: StrPath, folder: StrPath, file_format: str = "jsonl") 
     require_vacant(folder)
     counts = {"documents": 0, "events": 0}
 
-    def counted(split: str) -> Iterator[tuple[str, list[Event]]]:
-        for document_id, events in corpus.documents(split):
-            counts["documents"] += 1
-            counts["events"] += len(events)
-            yield document_id, events
+    def counted(split: str) -> Iterator[pa.Table]:
+        for shard in corpus.tables(split):
+            counts["documents"] += len(shard)
+            counts["events"] += count_events(shard)
+            yield shard
 
     with staged(folder) as draft:
         draft.mkdir()

@@ -59,7 +59,7 @@ def _samples(shard: pa.Table, wanted: int) -> list[Sample]:
     samples, wanted = [], min(wanted, len(shard))
     for row in (place * len(shard) // wanted for place in range(wanted)):
         chain = shard["events"][row].values
-        opening = from_arrow(chain[:_EVENTS_SHOWN].to_pylist())
+        opening = from_arrow(chain[:_EVENTS_SHOWN])
         frames = [event.frame for event in opening]
         samples.append(Sample(shard["id"][row].as_py(), len(chain), list(map(phrase, opening)), frames))
     return samples

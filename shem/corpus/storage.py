@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +41,8 @@ def split_of(document_id: str) -> str:
 def to_arrow(chains: Iterable[Iterable[Event]]) -> pa.ListArray:
     """Converted a batch at a time, so that a very long chain is never held as Python objects."""
     batches, records, ends = [], [], [0]
-    for chain in chains:
-        for event in chain:
+    for events in chains:
+        for event in events:
             records.append(event.to_dict())
             if len(records) == _EVENTS_PER_BATCH:
                 batches.append(pa.array(records, _EVENT))
@@ -50,14 +51,23 @@ def to_arrow(chains: Iterable[Iterable[Event]]) -> pa.ListArray:
     return pa.ListArray.from_arrays(ends, pa.concat_arrays([*batches, pa.array(records, _EVENT)]))
 
 
-def from_arrow(records: Iterable[dict[str, Any]]) -> list[Event]:
-    """A chain, from the Python form of one row of `to_arrow`."""
-    return list(map(_stored_event, records))
+def from_arrow(records: pa.StructArray) -> list[Event]:
+    """A column at a time, which is faster and smaller than a dictionary for each event."""
+    columns = (column.to_pylist() for column in records.flatten())
+    return [
+        Event(*fields, span=span and tuple(span), sentence=sentence)
+        for *fields, span, sentence in zip(*columns, strict=True)
+    ]
 
 
-def _stored_event(record: dict[str, Any]) -> Event:
-    span = record.pop("span")
-    return Event(**record, span=span and tuple(span))
+def documents_of(table: pa.Table) -> Iterator[tuple[str, list[Event]]]:
+    """Each row's id and events."""
+    for rows in table.to_batches(max_chunksize=64):
+        events = iter(from_arrow(rows["events"].flatten()))
+        for name, length in zip(
+            rows["id"].to_pylist(), rows["events"].value_lengths().to_pylist(), strict=True
+        ):
+            yield name, list(islice(events, length))
 
 
 def to_table(ids: Sequence[str], chains: Sequence[Sequence[Event]]) -> pa.Table:
@@ -151,8 +161,4 @@ class Corpus:
             yield content
 
     def documents(self, split: str) -> Iterator[tuple[str, list[Event]]]:
-        """Each document's id and events."""
-        for table in self.tables(split):
-            for rows in table.to_batches(max_chunksize=256):
-                for row in rows.to_pylist():
-                    yield row["id"], from_arrow(row["events"])
+        return chain.from_iterable(map(documents_of, self.tables(split)))

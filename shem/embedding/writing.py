@@ -12,7 +12,7 @@ from shem.corpus.documents import Document, Reading, read_documents
 from shem.embedding.blocks import Block, blocks, embed_entries, probe
 from shem.errors import ShemError
 from shem.files.reading import StrPath, listed_paths
-from shem.files.writing import require_new, staged
+from shem.files.writing import staged
 from shem.model import Model
 from shem.stories.models import ModelSource, loaded
 
@@ -57,8 +57,7 @@ def write_vectors(
 ) -> dict[str, int]:
     if output.suffix.lower() not in _WRITERS:
         raise ShemError(f"Name an output that ends in .npy or .parquet, not {output.name}.")
-    require_new(output)
-    embedder, counts = loaded(model), Counter(vectors=0, empty=0, broken=0)
+    counts = Counter(vectors=0, empty=0, broken=0)
 
     def counted() -> Iterator[Block]:
         cause = "The input has no events."
@@ -69,7 +68,8 @@ def write_vectors(
         if not counts["vectors"]:
             raise ShemError(cause)
 
-    with staged(output) as draft:
+    with staged(output, new=True) as draft:
+        embedder = loaded(model)
         _WRITERS[output.suffix.lower()](draft, counted(), embedder, chains)
     return dict(counts)
 

@@ -21,6 +21,7 @@ PREPOSITIONS = _words(
     "beside between beyond by despite during following for from in inside into like near of on onto outside "
     "over past per since through throughout to toward towards under until upon via with within without"
 )
+_ALSO_VERBS = _words("back following forward like near")
 # With an object these are still one verb, where "depend on" is a verb and a preposition.
 _PHRASAL_VERBS = frozenset(
     f"{verb} {particle}"
@@ -92,13 +93,17 @@ def _participant(text: str | None, *, is_subject: bool) -> str | None:
     return _OBJECT_CASE[key]
 
 
+def _may_be_verb(word: str) -> bool:
+    return word in _ALSO_VERBS or word not in PARTICLES | PREPOSITIONS - _AUXILIARIES
+
+
 def _is_auxiliary(word: str, following: str) -> bool:
     """True in "had left" and "will leave", but not in "had surgery" or "was in"."""
-    if word not in _AUXILIARIES or following in PARTICLES | PREPOSITIONS:
+    if word not in _AUXILIARIES:
         return False
     if lemmatise(word) in ("be", "have"):
-        return is_participle(following) or following.endswith("ing")
-    return is_listed(lemmatise(following))
+        return (is_participle(following) or following.endswith("ing")) and _may_be_verb(following)
+    return is_listed(lemmatise(following)) and _may_be_verb(following)
 
 
 @lru_cache(maxsize=100_000)
@@ -108,7 +113,7 @@ def _split_verb(text: str) -> tuple[tuple[str, ...], bool, bool]:
     kept = [
         word for word in words if word not in _NEGATIONS and (is_listed(word) or not _ADVERB.fullmatch(word))
     ]
-    if not kept or kept[0] in PARTICLES | PREPOSITIONS - _AUXILIARIES:
+    if not kept or not _may_be_verb(kept[0]):
         kept = words
     negated, after_be = bool(_NEGATIONS.intersection(words).difference(kept)), False
     while len(kept) > 1 and _is_auxiliary(kept[0], kept[1]):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shem.corpus.storage import Corpus
-from shem.errors import ShemError
+from shem.errors import ShemError, differences
 from shem.experiments.grid import Run, expand, layered
 from shem.experiments.measures import measure
 from shem.experiments.plots import write_plots
@@ -31,15 +31,11 @@ _MANIFEST, _FORMAT_VERSION = "sweep.json", 1
 def _claim(folder: Path, terms: dict[str, Any]) -> None:
     """The runs of one table must have the same corpus, steps and items."""
     if not (folder / _MANIFEST).exists():
-        require_vacant(folder)
+        require_vacant(folder, in_place=True)
         write_json(folder / _MANIFEST, {"format": "shem-sweep", "format_version": _FORMAT_VERSION} | terms)
     before = read_manifest(folder / _MANIFEST, "sweep", _FORMAT_VERSION)
-    if changed := [
-        f"{name} was {before.get(name)}, not {terms[name]}"
-        for name in terms
-        if before.get(name) != terms[name]
-    ]:
-        raise ShemError(f"{folder} holds another sweep: {'; '.join(changed)}. Choose a new folder.")
+    if changed := differences(before, terms):
+        raise ShemError(f"{folder} holds another sweep: {changed}. Choose a new folder.")
 
 
 def _require_measurable(runs: list[Run]) -> None:

@@ -24,9 +24,14 @@ _ENGLISH_LETTER = re.compile("[A-Za-z]")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\0-\u024f\u1e00-\u1eff]")
 # So do these: it would read "co-wrote" as three verbs.
 _PREFIX = re.compile(r"(?<![\w-])(?:co|de|pre|re)-(?=[a-z]{3})")
+_ABBREVIATION = re.compile(
+    r"(?<![\w'’])([A-HJ-Z]|Mrs?|Ms|Dr|St|Mt|Prof|Rev|Gen|Col|Capt|Lt|Sgt|Sen|Gov|Messrs|vs?|cf|e\.g|i\.e)\Z"
+)
 _BREAKS = "\n\n", ".\n", ". ", "\n", " "
 _MAX_PASSAGE = 5000
 _MAX_SECTION = 100_000
+
+Span = tuple[int, int]
 
 
 class Section(NamedTuple):
@@ -42,6 +47,11 @@ class Passage(NamedTuple):
     def span(self, start: int, end: int) -> tuple[int, int]:
         """A range of this passage as a range of the whole text."""
         return self.places[start] - len(self.prefixes.get(start, "")), self.places[end - 1] + 1
+
+
+def ends_abbreviation(text: str, at: int) -> bool:
+    """Whether a full stop at this offset is that of an initial or a title, and so ends no sentence."""
+    return text[at] == "." and _ABBREVIATION.search(text, max(0, at - 7), at) is not None
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""The card that is saved with every model."""
+"""The card that is saved with every model. It is written once, since users go on to edit it."""
 
 import json
 from typing import Any
@@ -22,8 +22,8 @@ model = shem.load("path/to/this/folder")
 model.embed([shem.Event("fall", subject="Bill"), shem.Event("recover", subject="Bill")])
 ```
 
-It saw {chains_seen:,} chains in {steps:,} steps, drawn from {events:,} training events (corpus
-fingerprint `{corpus}`). It repeats the biases of its corpus, and `vocabulary.json` lists that corpus's
+It was trained on {events:,} events (corpus fingerprint `{corpus}`), and `config.json` says for how many
+steps. It repeats the biases of its corpus, and `vocabulary.json` lists that corpus's
 {verbs:,} commonest verbs and {participants:,} commonest participants, names included.
 
 Frames are from FrameNet 1.7 (ICSI, CC BY 3.0). Subword vectors derive from

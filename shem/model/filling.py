@@ -26,7 +26,8 @@ ANY_EVENT = Event(BLANK, BLANK, BLANK, BLANK)
 # Every k up to this draws on the same candidates, so a shorter list is the start of a longer one.
 _POOL = 10
 _PERSONS = {"him", "her", "them"}
-_HYPOTHESES_PER_BATCH = 768
+# Larger tables of logits are fetched from the system afresh each time, page by page.
+_HYPOTHESES_PER_BATCH = 384
 
 
 class Candidate(NamedTuple):

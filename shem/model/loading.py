@@ -10,6 +10,7 @@ from shem.errors import ShemError
 from shem.files.reading import StrPath
 from shem.model import storage
 from shem.model.model import Model
+from shem.nn.runtime import require_device
 
 SHIPPED_MODEL = Path(__file__).parent / "data" / "base"
 
@@ -47,10 +48,7 @@ def is_sentence_encoder(source: StrPath) -> bool:
 
 def load(source: StrPath | None = None, device: str | torch.device = "cpu") -> Model:
     """Open the model in the package, or one in a folder, or one on the Hugging Face hub ("owner/name")."""
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise ShemError(f"This machine has no device {str(device)!r}. Try 'cpu'.") from error
+    require_device(device)
     folder = locate(source)
     network, vocabulary, training = storage.read(folder)
     network, read_encoder = network.to(device), partial(storage.read_encoder, folder.resolve(), device)

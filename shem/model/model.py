@@ -221,7 +221,7 @@ class Model:
 
     def export_encoder(self, folder: StrPath) -> None:
         """Write a new folder for `SentenceTransformer`, which gives an event's phrase the same vector."""
-        self._embedder.export(Path(folder))
+        self._embedder.export(Path(folder).resolve())
 
     def frames(self, events: Chain) -> ChainFrames:
         """The likeliest frame of each event, and the likeliest abstract frames of the whole chain."""

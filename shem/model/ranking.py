@@ -10,7 +10,7 @@ from torch import Tensor
 from shem.events import Chain, identity
 from shem.model.reconstruction import Reconstructor
 from shem.model.runner import Runner, in_batches
-from shem.nn.coherence import OrderScorer, TopicScorer
+from shem.nn.coherence import TopicScorer
 from shem.nn.encoders import Context, Events
 from shem.nn.layers import select
 from shem.nn.presets.base import Network
@@ -54,30 +54,39 @@ def _read_joined(runner: Runner, pairs: list[Continuation]) -> tuple[Events, Con
     return events, context, torch.arange(events.mask.shape[1], device=runner.device) - joins[:, None]
 
 
-def _sequence(runner: Runner, order: OrderScorer, pairs: list[Continuation]) -> tuple[Tensor, Tensor]:
-    """How much likelier the context makes the first event, and how well the events are ordered."""
-    events, context, distance = _read_joined(runner, pairs)
-    given = runner.log_probabilities(events, context, distance == 0).sum(1)
-    alone = runner.read_in_context([pair.events[:1] for pair in pairs])
-    opening = given - runner.log_probabilities(*alone, alone[0].mask)[:, 0]
-    return opening, (order(events, context) * (distance >= 0)).sum(1)
+def _unaided(runner: Runner, chains: Sequence[Chain]) -> list[float]:
+    """Each chain's log-probability with no context. One that is offered to many contexts is scored once."""
+
+    def measure(batch: list[Chain]) -> list[float]:
+        events, context = runner.read_in_context(batch)
+        return runner.log_probabilities(events, context, events.mask).sum(1).tolist()
+
+    keys = list(map(tuple, chains))
+    distinct: list[Chain] = list(dict.fromkeys(keys))
+    scores = dict(zip(distinct, in_batches(measure, distinct, len), strict=True))
+    return [scores[key] for key in keys]
 
 
-def _new_share(pair: Continuation) -> float:
+def _without_repeats(gain: float, pair: Continuation) -> float:
     """Nothing fits a context better than its own events, so repeating them must earn nothing."""
     told = set(map(identity, pair.context[-TOPIC_REACH:]))
-    return sum(identity(event) not in told for event in pair.events) / len(pair.events)
+    new = sum(identity(event) not in told for event in pair.events)
+    return min(gain, gain * new / len(pair.events))
 
 
 def _contrastive_scores(runner: Runner, network: Network, pairs: Sequence[Continuation]) -> list[float]:
-    def score_batch(batch: list[Continuation]) -> list[float]:
-        opening, order = _sequence(runner, network.order, batch)
-        order *= "order" in runner.trained
-        fit = _topic(runner, network.topic, batch) + _OPENING_WEIGHT * opening
-        news = torch.tensor(list(map(_new_share, batch)), device=runner.device)
-        return (fit.minimum(fit * news) + _ORDER_WEIGHT * order).tolist()
+    def score_batch(batch: list[Continuation]) -> list[list[float]]:
+        events, context, distance = _read_joined(runner, batch)
+        opening = runner.log_probabilities(events, context, distance == 0).sum(1)
+        order = (network.order(events, context) * (distance >= 0)).sum(1) * ("order" in runner.trained)
+        return torch.stack([_topic(runner, network.topic, batch), opening, order], 1).tolist()
 
-    return in_batches(score_batch, pairs, partial(_joined_length, runner))
+    terms = in_batches(score_batch, pairs, partial(_joined_length, runner))
+    unaided = _unaided(runner, [pair.events[:1] for pair in pairs])
+    return [
+        _without_repeats(topic + _OPENING_WEIGHT * (opening - alone), pair) + _ORDER_WEIGHT * order
+        for (topic, opening, order), alone, pair in zip(terms, unaided, pairs, strict=True)
+    ]
 
 
 def knows_topics(runner: Runner | Reconstructor) -> bool:
@@ -94,7 +103,7 @@ def score(runner: Runner | Reconstructor, pairs: Sequence[Continuation]) -> list
         assert isinstance(runner, Runner) and isinstance(runner.network, Network)
         return _contrastive_scores(runner, runner.network, pairs)
     gains = (given - alone for given, alone in log_likelihoods(runner, pairs))
-    return [min(gain, gain * _new_share(pair)) for gain, pair in zip(gains, pairs, strict=True)]
+    return [_without_repeats(gain, pair) for gain, pair in zip(gains, pairs, strict=True)]
 
 
 def _reconstructions(reconstruct: Reconstructor, pairs: Sequence[Continuation]) -> list[tuple[float, float]]:
@@ -117,10 +126,9 @@ def log_likelihoods(
         events, context, distance = _read_joined(runner, batch)
         given = runner.log_probabilities(events, context, events.mask & (distance >= 0))
         # Later events cannot see the context, so they score the same without it.
-        alone = runner.read_in_context([pair.events[: runner.reach] for pair in batch])
-        unaided = runner.log_probabilities(*alone, alone[0].mask).sum(1) + (
-            given * (distance >= runner.reach)
-        ).sum(1)
-        return list(zip(given.sum(1).tolist(), unaided.tolist(), strict=True))
+        later = (given * (distance >= runner.reach)).sum(1)
+        return list(zip(given.sum(1).tolist(), later.tolist(), strict=True))
 
-    return in_batches(measure, pairs, partial(_joined_length, runner))
+    scores = in_batches(measure, pairs, partial(_joined_length, runner))
+    openings = _unaided(runner, [pair.events[: runner.reach] for pair in pairs])
+    return [(given, opening + later) for (given, later), opening in zip(scores, openings, strict=True)]

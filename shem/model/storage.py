@@ -71,8 +71,6 @@ def save(
         if network.backbone is not None:
             _replace_files(place / BACKBONE, network.backbone.save)
         write_weights(place / WEIGHTS, weights, words)
-        with staged(place / "README.md") as draft:
-            draft.write_text(model_card(network.preset, vocabulary, training), encoding="utf-8")
         write_json(place / CONFIG, config)
 
     if (folder / CONFIG).exists():
@@ -81,6 +79,7 @@ def save(
     with staged(folder) as draft:
         draft.mkdir()
         (draft / _VOCABULARY).write_text(words)
+        (draft / "README.md").write_text(model_card(network.preset, vocabulary, training), encoding="utf-8")
         write_changing_files(draft)
         if encoder is not None:
             save_encoder(draft, encoder)

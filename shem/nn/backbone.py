@@ -11,7 +11,7 @@ from shem.errors import ShemError
 
 
 @contextmanager
-def loading(source: str) -> Iterator[None]:
+def loading(source: str, advice: str = "") -> Iterator[None]:
     """Around the loading of a pretrained model."""
     from transformers.utils import logging
 
@@ -20,7 +20,9 @@ def loading(source: str) -> Iterator[None]:
         yield
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise ShemError(f"Cannot load the pretrained model {source}. {cause}") from error
+        raise ShemError(
+            f"Cannot load the pretrained model {source}: {cause.rstrip('.')}. {advice}".strip()
+        ) from error
 
 
 class Backbone(nn.Module):

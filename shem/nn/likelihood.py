@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from shem.corpus.vocabulary import VERB
+from shem.corpus.vocabulary import OBJECT, SUBJECT, VERB
 from shem.nn.encoders import Context, Events
 from shem.nn.layers import wide_linear
 from shem.nn.presets.language_model import LanguageModel
@@ -36,6 +36,9 @@ class Likelihood:
     def __init__(self, network: LanguageModel) -> None:
         self.network = network
         self.choices = network.words.choices()
+        # Spare columns for the words that may be copied, so that a search need not join two large tables.
+        spare = network.base_decoder.parts[-1]
+        self.with_sources = {slot: self.choices[slot].padded(spare) for slot in (SUBJECT, OBJECT)}
         self._by_frame = _weights(network.evoked() @ self.choices[VERB].vectors.T)
 
     def verbs(self, states: Tensor, context: Context) -> Verbs:

@@ -86,13 +86,13 @@ def _column(classes: Tensor, words: Tensor, context: Context, listed: int) -> Te
 def _word_distribution(likelihood: Likelihood, slot: int, states: Tensor, context: Context) -> Tensor:
     """Log-probabilities [N, K, classes + S], with all ways of producing a word added up in one column."""
     query = likelihood.network.base_decoder.query(slot, states, select(context, (slice(None), None)))
-    listed = likelihood.choices[slot].logits(query.words)
     if query.sources is None:
-        return listed.log_softmax(-1)
-    size = listed.shape[-1]
+        return likelihood.choices[slot].logits(query.words).log_softmax(-1)
+    logits, size = likelihood.with_sources[slot].logits(query.words), len(likelihood.choices[slot].classes)
+    logits[..., size:] = query.sources
     columns = _column(context.source_classes, context.source_words, context, size)
     columns = columns[:, None].expand_as(query.sources)
-    scores = torch.cat([listed, query.sources], dim=-1).log_softmax(-1)
+    scores = logits.log_softmax(-1)
     copied = scores[..., size:].clone()
     scores[..., size:] = IMPOSSIBLE
     together = copied[..., None, :].masked_fill(columns[..., None] != columns[..., None, :], IMPOSSIBLE)
@@ -105,7 +105,7 @@ def _forbid_nonsense(scores: Tensor, slot: int, beam: _Beam, context: Context, p
         return
     in_story = context.source_classes[:, None].expand(-1, scores.shape[1], -1)
     kept = scores.gather(-1, in_story)
-    scores[..., : len(plan.story_only)].masked_fill_(plan.story_only, IMPOSSIBLE)
+    scores[..., : len(plan.story_only)] += IMPOSSIBLE * plan.story_only
     scores.scatter_(-1, in_story, kept)
     if slot == OBJECT:
         # This also forbids an event with no participant at all.

@@ -20,6 +20,10 @@ class Choices(NamedTuple):
     def logits(self, queries: Tensor) -> Tensor:
         return wide_linear(queries, self.vectors, self.bias).float()
 
+    def padded(self, spare: int) -> "Choices":
+        """With so many more logits, all zero."""
+        return Choices(*(torch.cat([part, part.new_zeros(spare, *part.shape[1:])]) for part in self))
+
 
 def inclusion_probabilities(counts: Tensor, size: int) -> Tensor:
     """Chances that grow with the count, none above one, and that sum to `size` if there are that many."""

@@ -9,7 +9,7 @@ from shem.corpus.inputs.document import Document
 from shem.errors import ShemError, require_at_most
 from shem.events import phrase
 from shem.files.reading import StrPath
-from shem.files.writing import require_new, staged
+from shem.files.writing import staged
 from shem.page.stretches import LONGEST_STRETCH, stretches
 from shem.stories.filler import Filler
 from shem.stories.given import GivenStory, as_document
@@ -57,9 +57,7 @@ class Explanation:
         return _templates().get_template("page.html").render(fragment=self.fragment)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
-        if not overwrite:
-            require_new(Path(path))
-        with staged(Path(path)) as draft:
+        with staged(Path(path), new=not overwrite) as draft:
             draft.write_text(self.html, encoding="utf-8")
 
     def _repr_html_(self) -> str:
@@ -77,7 +75,7 @@ def _segments(
     from shem.segmentation import segment
     from shem.segmentation.registry import method_class
 
-    uses_model = isinstance(method, str) and "model" in method_class(method).model_fields
+    uses_model = isinstance(method, str) and method_class(method).reads_with_model
     settings = {"model": model} if uses_model else {}
     return segment(text or "", method, granularity=granularity, count=count, **settings)
 

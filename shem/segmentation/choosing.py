@@ -7,6 +7,7 @@ from itertools import islice
 from numbers import Integral
 
 import numpy as np
+from scipy.special import logit
 
 from shem.errors import ShemError, unknown_name
 from shem.segmentation.method import Signal
@@ -19,8 +20,7 @@ _REACH, _SHORTFALL, _CROWDING = 6, 0.9, 2.5
 
 def ranked(strengths: np.ndarray, first: Sequence[int] = ()) -> Iterator[int]:
     """Every gap, the best first, except that those in `first` lead."""
-    inside = strengths.clip(1e-9, 1 - 1e-9)
-    odds, leading = np.log(inside / (1 - inside)).tolist(), set(first)
+    odds, leading = logit(strengths.clip(1e-9, 1 - 1e-9)).tolist(), set(first)
     taken = bytearray(len(odds) + 1)
     taken[0] = taken[-1] = 1
 

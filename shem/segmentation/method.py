@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
+from scipy.special import expit
 
 from shem.errors import ShemError, unknown_name
 from shem.segmentation.stream import Stream, as_stream
@@ -48,9 +49,13 @@ class Settings(BaseModel):
 
 
 class Method(Settings):
-    """Its fields are its settings. `reads` holds any of "text", "vectors", "video" and "ratings"."""
+    """Its fields are its settings. `reads` holds any of "text", "vectors", "video" and "ratings".
+
+    One that `reads_with_model` has a setting `model`, which takes the result of `shem.load`.
+    """
 
     reads: ClassVar[tuple[str, ...]] = ("text",)
+    reads_with_model: ClassVar[bool] = False
 
     @abstractmethod
     def score(self, stream: Stream) -> Signal:
@@ -83,4 +88,4 @@ def standard_scores(values: np.ndarray) -> np.ndarray:
 
 def relative_signal(values: np.ndarray) -> Signal:
     """For a measure with no scale of its own: 0.5 is one standard deviation above its mean."""
-    return Signal(1 / (1 + np.exp(1 - standard_scores(values).clip(-30, 30))))
+    return Signal(expit(standard_scores(values) - 1))

@@ -59,5 +59,5 @@ def save_plot(
     below.set_yticks(range(len(rows)), list(rows), parse_math=False)
     for axes in above, below:
         axes.spines[["top", "right"]].set_visible(False)
-    with staged(Path(path)) as draft:
+    with staged(Path(path), new=not overwrite) as draft:
         figure.savefig(draft, format=kind)

@@ -88,6 +88,10 @@ class Segmentation:
         save_plot(path, self.signal.strengths, self.boundaries, self.times, self.method, overwrite=overwrite)
 
 
+def given_stream(story: Any) -> Stream:
+    return read_stream(story) if isinstance(story, PathLike) else as_stream(story)
+
+
 def signal_of(method: Method, stream: Stream) -> Signal:
     if stream.kind != "video" and len(stream) < 2:
         return Signal(np.zeros(len(stream)))
@@ -110,7 +114,7 @@ def analyse(
 ) -> Segmentation:
     """As `segment`, but it keeps the signal, the units and the method's summary too."""
     check_request(granularity, count)
-    stream = read_stream(story) if isinstance(story, PathLike) else as_stream(story)
+    stream = given_stream(story)
     stream = stream if times is None else stream.with_times(times)
     stream = stream if ratings is None else stream.with_ratings(ratings)
     name, chosen = method_for(stream.kind, method, settings)

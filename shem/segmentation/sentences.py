@@ -5,12 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from shem.extraction import parse_sections, sections
+from shem.extraction.passages import Span, ends_abbreviation
 
-Span = tuple[int, int]
-
-_ABBREVIATION = re.compile(
-    r"(?<![\w'’])([A-HJ-Z]|Mrs?|Ms|Dr|St|Mt|Prof|Rev|Gen|Col|Capt|Lt|Sgt|Sen|Gov|Messrs|vs?|cf|e\.g|i\.e)\Z"
-)
 _STOP = re.compile(r"""(?<![.!?…])([.!?…]+)["”’')\]_*]{0,4}\s+(?=\S)|[。！？]+[」』”]?\s*|\n[^\S\n]*\n\s*""")
 _OPENING_MARKS = "\"“‘'([_*"
 _QUOTATION = re.compile(
@@ -30,7 +26,7 @@ def _stops(text: str) -> Iterator[int]:
     for stop in _STOP.finditer(text):
         if stop[1] and stop[0].count("\n") < 2:
             following = text[stop.end() : stop.end() + 5].lstrip(_OPENING_MARKS)[:1]
-            shortened = stop[1] == "." and _ABBREVIATION.search(text, max(0, stop.start() - 7), stop.start())
+            shortened = stop[1] == "." and ends_abbreviation(text, stop.start())
             if shortened or (following.islower() and not caseless):
                 continue
         yield stop.end()

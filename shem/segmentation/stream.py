@@ -14,8 +14,9 @@ from shem.batching import batches
 from shem.errors import ShemError, require_at_most
 from shem.events import Event
 from shem.extraction import Section, extract_sections
+from shem.extraction.passages import Span
 from shem.files.reading import require_storable
-from shem.segmentation.sentences import Span, sentence_spans
+from shem.segmentation.sentences import sentence_spans
 
 DIMENSIONS = ("new agent", "protagonist", "location", "time", "goal", "cause")
 MAX_CHARACTERS, MAX_SENTENCES, MAX_VECTORS = 10_000_000, 200_000, 1_000_000
@@ -37,6 +38,7 @@ class Stream:
     video: Path | None = None
     times: np.ndarray | None = field(default=None, repr=False)
     ratings: np.ndarray | None = field(default=None, repr=False)
+    is_table: bool = field(default=False, repr=False)  # Its units are the rows of its file.
 
     def __post_init__(self) -> None:
         _require_at_most(MAX_SENTENCES, len(self.spans), "sentences or rows")

@@ -1,23 +1,25 @@
 """Relates positions among a text's events to offsets among its characters."""
 
 import re
+from collections.abc import Iterator
 
 from shem.events import Chain, Event, word_key
 from shem.events.verbs import lemmatise, past
-
-Span = tuple[int, int]
+from shem.extraction.passages import Span, ends_abbreviation
 
 _WORD = re.compile(r"[^\W\d_]+")
-# The full stop of an initial or a title ends no sentence.
-_SENTENCE_BREAK = re.compile(
-    r"(?<!\b[A-Z])(?<!\b[DMS][rst])(?<!\bMrs)[.!?][\"”’')\]]*(?:\s+|\Z)|\n[^\S\n]*\n\s*"
-)
+_SENTENCE_BREAK = re.compile(r"[.!?][\"”’')\]]*(?:\s+|\Z)|\n[^\S\n]*\n\s*")
 # Punctuation, or else the first of the small words that lead up to a verb.
 _CLAUSE_BREAKS = (
     re.compile(r"[,;:–—][\"”’]?\s+"),
     re.compile(r"\s(?=(?:and|but|or|then|so|when|while|because|who|which|that)\s)"),
     re.compile(r"\s(?=(?:after|before|to|is|are|was|were|ha[sd]|have|did|will|would|could)\s)"),
 )
+
+
+def _sentence_breaks(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    found = _SENTENCE_BREAK.finditer(text, start, end)
+    return (mark for mark in found if mark[0].count("\n") > 1 or not ends_abbreviation(text, mark.start()))
 
 
 def _find_verb(text: str, event: Event, start: int, end: int) -> Span:
@@ -48,7 +50,7 @@ class Places:
         """Where a writer would put an event that is missing just before this position."""
         text = self._text
         if position == len(self._events):
-            last = _SENTENCE_BREAK.search(text, self.spans[-1][1])
+            last = next(_sentence_breaks(text, self.spans[-1][1], len(text)), None)
             return last.start() + len(last[0].rstrip()) if last else len(text.rstrip())
         start, verb = self.spans[position][0], self.verbs[position][0]
         low = self.verbs[position - 1][1] if position else 0
@@ -56,7 +58,7 @@ class Places:
         if position and self.spans[position - 1][1] <= high:
             low = self.spans[position - 1][1]
         if not position or self._events[position - 1].sentence != self._events[position].sentence:
-            ends = (found.end() for found in _SENTENCE_BREAK.finditer(text, low, high))
+            ends = (found.end() for found in _sentence_breaks(text, low, high))
             return max(ends, default=high if position else 0)
         breaks = (pattern.search(text, low, high) for pattern in _CLAUSE_BREAKS)
         return next((found.end() for found in breaks if found), high)

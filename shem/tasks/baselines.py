@@ -12,8 +12,8 @@ from scipy import sparse
 from shem.corpus.cache import CorpusCache
 from shem.corpus.storage import Corpus
 from shem.corpus.vocabulary import VERB
-from shem.errors import ShemError
 from shem.events import SLOTS, Chain, word_key
+from shem.nn.backbone import loading
 from shem.tasks.readers.cloze import ClozeItem
 
 if TYPE_CHECKING:
@@ -45,12 +45,8 @@ def shared_word_scores(items: Sequence[ClozeItem]) -> list[list[float]]:
 def _sentence_encoder(name: str) -> "SentenceTransformer":
     from sentence_transformers import SentenceTransformer
 
-    try:
+    with loading(name, "To do without a baseline, pass --encoder none."):
         return SentenceTransformer(name)
-    except (OSError, ValueError) as error:
-        raise ShemError(
-            f"Cannot load the encoder {name}. To do without a baseline, pass --encoder none."
-        ) from error
 
 
 def sentence_vectors(encoder: str, texts: Sequence[str]) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Which documents a benchmark uses."""
 
-import heapq
 import random
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from shem.corpus.storage import Corpus
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shem.corpus.storage import SCHEMA, Corpus, documents_of
 from shem.errors import ShemError
 from shem.events import BLANK, Event, normalise
 from shem.extraction import tag_frames
@@ -29,12 +30,20 @@ class Sample:
         """Random numbers that depend only on the seed and on what they are for."""
         return random.Random(repr((self.seed, *purpose)))
 
+    def _drawn(self, corpus: Corpus, shortest: int) -> list[Story]:
+        """Only those that are kept become Python objects."""
+        kept = SCHEMA.empty_table().append_column("lot", pa.array([], pa.float64()))
+        for shard in corpus.tables(self.split):
+            shard = shard.filter(pc.greater_equal(pc.list_value_length(shard["events"]), shortest))
+            lots = pa.array([self.draws(name).random() for name in shard["id"].to_pylist()], pa.float64())
+            kept = pa.concat_tables([kept, shard.append_column("lot", lots).cast(kept.schema)])
+            kept = kept.take(pc.sort_indices(kept["lot"])[: min(self.limit, len(kept))])
+        return list(documents_of(kept))
+
     def stories(self, data: Path, shortest: int) -> list[Story]:
         """The documents with at least `shortest` events. Those of a cloze file are its true chains."""
-        found: Iterable[Story]
         if data.is_dir():
-            found = (story for story in Corpus(data).documents(self.split) if len(story[1]) >= shortest)
-            chosen = heapq.nsmallest(self.limit, found, key=lambda story: self.draws(story[0]).random())
+            chosen = self._drawn(Corpus(data), shortest)
         else:
             found = ((item.id, item.context + item.candidates[0]) for item in read_cloze(data)[1])
             chosen = [

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from glob import escape
@@ -13,9 +12,9 @@ import torch
 from filelock import FileLock, Timeout
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
-from shem.errors import ShemError
+from shem.errors import ShemError, differences
 from shem.files.reading import StrPath
-from shem.files.writing import require_vacant, staged
+from shem.files.writing import remove, require_vacant, staged
 from shem.model import storage
 
 _SOURCES = {"corpus": "was trained on another corpus", "start": "started from another model"}
@@ -67,10 +66,8 @@ class Workspace:
             if before.get(source) != origin[source]:
                 raise ShemError(f"{self.model} {complaint}. Choose a new folder.")
         then, now = ({"processes": run.get("processes")} | run["settings"] for run in (before, origin))
-        if changed := [
-            f"{name} was {then.get(name)}, not {now[name]}" for name in now if then.get(name) != now[name]
-        ]:
-            raise ShemError(f"{self.model} has other settings: {'; '.join(changed)}. Choose a new folder.")
+        if changed := differences(then, now):
+            raise ShemError(f"{self.model} has other settings: {changed}. Choose a new folder.")
         try:
             stored = torch.load(self.checkpoint, map_location="cpu", weights_only=True, mmap=True)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:
@@ -87,9 +84,7 @@ class Workspace:
         """Those that a killed run left."""
         drafts = [*self.model.parent.glob(f".{escape(self.model.name)}.[0-9]*.partial")]
         for draft in [*drafts, *self.folder.glob(".*.partial"), *self.model.glob(".*.partial")]:
-            if draft.is_dir():
-                shutil.rmtree(draft)
-            draft.unlink(missing_ok=True)
+            remove(draft)
 
     @contextmanager
     def held(self, origin: dict[str, Any], resuming: bool) -> Iterator[None]:

@@ -119,3 +119,11 @@ def test_embedding_searching_and_scoring_an_exported_encoder(shem, tmp_path):
     for chosen in [], ["--model", encoder]:
         scored = json.loads(shem("evaluate", "similarity", pairs, *chosen, "--encoder", "none", "--json").out)
         assert scored["reports"][0]["figures"][0]["value"] == pytest.approx(1)
+
+
+def test_events_without_a_frame_print_cleanly(shem, tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text("subject,verb,object\nAl,steal,jewels\nAl,zorble,it\n")
+    events = json.loads(shem("embed", path).out)["events"]
+    assert [event["frame"] for event in events] == ["Theft", None]
+    monkeypatch.setattr("frames.tag", lambda usages: [None] * len(usages), raising=False)
+    assert shem("fill", path, "-m", EXAMPLES.parent / "tests/stored/model-2-lm").out.split()[-1] == "-"

@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -51,3 +53,22 @@ def test_evaluating_boundaries(shem, tmp_path, monkeypatch):
     assert report["items"] == 19 and report["figures"][0]["value"] == 1 and "people" in plot.read_text()
     assert "5 contiguous folds" in shem(*command, "--human", human, "-n", "human").out
     assert "is for boundaries" in shem("evaluate", "cloze", rated, "--tolerance", 0, status=1).err
+
+
+@pytest.mark.parser
+def test_prose_is_never_taken_for_a_table_of_boundaries(shem, tmp_path):
+    (story := tmp_path / "a.txt").write_text(
+        'A Story\n\n"Hello," he said. She left.\n\nIt rained. He slept.\n'
+    )
+    assert "the text's paragraphs" in shem("evaluate", "boundaries", story).out
+
+
+def test_a_first_line_longer_than_the_csv_modules_limit(tmp_path):
+    (table := tmp_path / "a.csv").write_text(f"text\n{'a' * 200_000}\n")
+    script = "import sys, shem.segmentation as s; assert len(s.read_stream(sys.argv[1])) == 1"
+    subprocess.run([sys.executable, "-c", script, table], check=True)
+
+
+def test_a_broken_row_on_standard_input_is_named_so(shem, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"text": "One."}\n{"text"\n')))
+    assert "standard input, line 2" in shem("segment", status=1).err

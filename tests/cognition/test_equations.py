@@ -13,7 +13,7 @@ from shem.cognition.gatel0rd.cell import Cell
 from shem.cognition.gatel0rd.model import event_ends
 from shem.cognition.reprise import task as vehicles
 from shem.cognition.reprise.planning import Planner
-from shem.cognition.training import seeded
+from shem.nn.runtime import seeded
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import torch
 import shem
 from shem import ShemError, tasks
 from shem.cognition.prednet import task
-from shem.cognition.training import seeded
+from shem.nn.runtime import seeded
 
 
 @pytest.fixture(scope="module")

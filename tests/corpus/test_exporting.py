@@ -4,12 +4,15 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shem import BLANK, Event, ShemError
 from shem.corpus.documents import read_documents
 from shem.corpus.exporting import export_corpus
 from shem.corpus.storage import CorpusWriter, to_table
 
+WORD, SPAN = st.none() | st.text(max_size=4), st.none() | st.tuples(st.just(0), st.integers(0, 9))
 CHAINS = [
     [Event("give up", "Zoë O'Neil", frame="Own_frame", negated=True, span=(0, 9), sentence=0)],
     [
@@ -68,3 +71,14 @@ def test_inspect_counts_and_shows_chains_without_torch(tmp_path):
     assert found["samples"][0]["phrases"] == ["Zoë O'Neil did not give up"]
     assert not {line.split("|")[-1].strip() for line in ran.stderr.splitlines()} & {"torch", "spacy"}
     assert b"60.0%" in subprocess.run(command, capture_output=True, check=True).stdout
+
+
+@given(st.lists(st.lists(st.builds(Event, st.just("go"), WORD, WORD, span=SPAN), max_size=3), max_size=4))
+def test_json_lines_are_what_json_would_write(tmp_path_factory, chains):
+    writer = CorpusWriter(folder := tmp_path_factory.mktemp("corpus"))
+    writer.add("train", to_table(['"é'] * len(chains), chains))
+    writer.finish()
+    export_corpus(folder, folder / "out")
+    rows = ({"id": '"é', "events": [event.to_dict() for event in events]} for events in chains)
+    written = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    assert (folder / "out/train.jsonl").read_bytes() == written.encode()

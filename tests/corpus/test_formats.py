@@ -13,10 +13,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from shem import Event, ShemError, files
+from shem import Event, ShemError
 from shem.corpus.building import extract_documents
 from shem.corpus.documents import Document, Reading, read_documents
 from shem.corpus.inputs import json_rows
+from shem.files import reading
 
 TEXTS = [Document("1", 'Zoë said, "go".\nAl went.'), Document("2", "Al left; Bo came.")]
 ROWS = [{"id": document.id, "text": document.text} for document in TEXTS]
@@ -127,7 +128,7 @@ def test_columns_can_be_named(read):
 
 
 def test_a_document_past_the_limit_is_refused(read, monkeypatch):
-    for module in files, json_rows:
+    for module in reading, json_rows:
         monkeypatch.setattr(module, "MAX_CHARACTERS", 2000)
     monkeypatch.setattr(json_rows, "_CHUNK", 100)
     rows = [{"text": "a" * 9000}, {"text": "b"}]
@@ -258,3 +259,19 @@ def test_damage_never_ends_a_run(read, file, at, cut, damage):
     name, content = file
     for document in read(name, content[:at] + damage + content[at + cut :]):
         f"{document.id}{document.text}".encode()
+
+
+def test_linked_folders_are_read_but_never_in_a_circle(tmp_path):
+    for name in "given", "elsewhere":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text(name)
+        (tmp_path / name / "up").symlink_to(tmp_path)
+    (tmp_path / "given/more").symlink_to(tmp_path / "elsewhere")
+    assert [document.text for document in read_documents([tmp_path / "given"])] == ["given", "elsewhere"]
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_a_chain_that_returns_is_an_error_however_it_is_read(tmp_path, in_parts):
+    (path := tmp_path / "a.csv").write_text("id,verb,subject\na,go,Al\nb,go,Bo\na,run,Al\n")
+    *sound, last = read_documents([path], Reading(in_parts=in_parts))
+    assert [document.id for document in sound] == ["a", "b"] and "not together" in last.error

@@ -35,7 +35,7 @@ def test_saved_equals_loaded_across_shards(tmp_path):
 
 def test_very_long_chains_keep_their_bounds():
     chains = [[Event("go", str(number)) for number in range(length)] for length in (9_999, 0, 10_002, 1)]
-    assert list(map(from_arrow, to_arrow(chains).to_pylist())) == chains
+    assert [from_arrow(chain.values) for chain in to_arrow(chains)] == chains
 
 
 def test_datasets_opens_a_corpus(corpus, tmp_path):

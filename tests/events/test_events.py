@@ -47,6 +47,12 @@ def test_inflections():
     ("written", "canonical"),
     [
         (Event("Treated", " the  doctors", "Bill"), Event("treat", "doctors", "Bill")),
+        (Event("didn't like", "she", "film"), Event("like", "she", "film", negated=True)),
+        (Event("not_like", "she", "film"), Event("like", "she", "film", negated=True)),
+        (Event("will back", "party", "bill"), Event("back", "party", "bill")),
+        (Event("was following", "dog", "cart"), Event("follow", "dog", "cart")),
+        (Event("was like", "she", "mother"), Event("be", "she", "mother", "like")),
+        (Event("seeing", "she", "roof"), Event("see", "she", "roof")),
         (Event("collapsed", "bridge", "_NULL_", "_null_"), Event("collapse", "bridge")),
         (Event("collapsed", "bridge", "", frame="__NOFRAME__"), Event("collapse", "bridge")),
         (Event("withdrew from", "army", "city"), Event("withdraw", "army", "city", "from")),

@@ -100,3 +100,9 @@ def test_a_gpu_gives_the_same_answers(model, model_folder, story):
     events, on_gpu = story("crime", "Zofia"), shem.load(model_folder, device="cuda")
     assert on_gpu.surprise(events) == pytest.approx(model.surprise(events), abs=1e-2)
     assert on_gpu.fill(events[:3], at=3)[0].event == model.fill(events[:3], at=3)[0].event
+
+
+def test_resuming_leaves_an_edited_card_alone(train_tiny, tmp_path):
+    train_tiny(tmp_path / "model", max_steps=1)
+    (card := tmp_path / "model/README.md").write_text("My notes")
+    assert train_tiny(tmp_path / "model", max_steps=2).best_step == 2 and card.read_text() == "My notes"

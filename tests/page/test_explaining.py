@@ -91,3 +91,10 @@ def test_each_segment_has_a_heading_even_without_events(model, count):
     assert re.findall(r"<strong>Segment (\d)", page) == [str(n + 1) for n in range(count + 1)]
     assert f"{count + 1} segments" in page and page.count("It was") == 3
     assert all(f"strength {part.strength:.2f}" in page for part in shem.segment(text, count=count)[1:])
+
+
+@pytest.mark.parser
+@pytest.mark.parametrize("method", ["surprise", "reprise"])
+def test_only_methods_that_read_with_the_model_are_given_it(model, method, monkeypatch):
+    monkeypatch.setattr("shem.cognition.base.train", lambda *_: None)
+    assert "Zofia" in shem.explain(TEXT, model, method=method, count=1).html

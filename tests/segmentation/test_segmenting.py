@@ -91,7 +91,7 @@ def test_texts_with_little_to_go_on(method, story):
         ("A b.", {"count": -1}, "from 0 up"),
         ("A b.", {"count": 1, "granularity": "fine"}, "not both"),
         ("A b. C d.", {"times": [1, 2, 3]}, "for 3 units, but there are 2"),
-        (["a"] * 200_001, {}, "up to 200,000"),
+        (["a"] * 200_001, {}, "may have 200,000"),
     ],
 )
 def test_bad_input_is_named(story, options, message):

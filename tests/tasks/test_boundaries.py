@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import pointbiserialr
 
 from shem import ShemError
-from shem.segmentation import Stream
+from shem.segmentation import Stream, read_stream
 from shem.tasks import Human, boundaries, evaluate_boundaries, read_human
 from shem.tasks.boundaries import metrics
 from shem.tasks.readers.boundaries import own_boundaries
@@ -124,4 +124,4 @@ def test_each_persons_flags_are_read_at_their_places(read):
 @pytest.mark.parametrize("column", ["11122233", "00011122", "aaabbbaa", "00010010"])
 def test_a_column_of_event_names_marks_its_changes(tmp_path, column):
     (tmp_path / "a.csv").write_text("text,event\n" + "".join(f"Aa bb.,{cell}\n" for cell in column))
-    assert own_boundaries(tmp_path / "a.csv", Stream.of_rows(["Aa bb."] * 8), "event").boundaries == [3, 6]
+    assert own_boundaries(tmp_path / "a.csv", read_stream(tmp_path / "a.csv"), "event").boundaries == [3, 6]

@@ -57,7 +57,7 @@ def test_rated_pairs(saved, line):
         (read_cloze, CHOICE.replace("NEG_SEP\n", ""), "line 6: expected NEG_SEP"),
         (read_cloze, "\n", "empty"),
         (read_similarity, "a|b|c|d|e|f|1\n" + "a|b|c|" * 3 + "a|b|c", "line 2: expected 7 fields"),
-        (read_similarity, "a|b|c|d|e|f|1\na|b|c|d|e|f|nan", "line 2: expected a rating"),
+        (read_similarity, "a|b|c|d|e|f|1\na|b|c|d|e|f|nan", "line 2: expected a number"),
         (read_similarity, "text1,text2,score,label\na,b,1,0", "line 1: expected two events and one column"),
         (read_similarity, "a b,c d,1", "line 1: .* need a header"),
         (read_similarity, 'text1,text2,score\n"a\nb",c,1\n,,1', "line 4: a text is empty"),

@@ -12,7 +12,7 @@ from shem.cognition.experiment import Curves, Experiment, Outcome
 from shem.cognition.reprise import task
 from shem.cognition.reprise.model import Reprise
 from shem.cognition.reprise.planning import Planner
-from shem.cognition.training import seeded
+from shem.nn.runtime import seeded
 
 _TRAINING_STREAMS, _STREAM_LENGTH, _TEST_STREAMS = 512, 2000, 40
 

@@ -59,8 +59,6 @@ def _earlier_extraction(folder: Path) -> dict[str, Any] | None:
         return read_manifest(folder / MANIFEST, "corpus", FORMAT_VERSION)["extraction"]
     except (ShemError, KeyError):
         require_vacant(folder)
-    if folder.is_mount():
-        raise ShemError(f"{folder} is a mount point, which a corpus cannot replace. Name a folder inside it.")
     return None
 
 

@@ -63,7 +63,7 @@ def _one_document(parts: pa.Table) -> pa.Table:
     if failures := parts.filter(parts["failure"].is_valid()):
         return failures[:1]
     sentences, words, reasons = (parts[name].to_pylist() for name in ("sentences", "words", "skipped"))
-    events = joined(map(Extracted, (from_arrow(chain.as_py()) for chain in parts["events"]), sentences))
+    events = joined(map(Extracted, (from_arrow(chain.values) for chain in parts["events"]), sentences))
     skipped = mode(reasons) if all(reasons) else None
     return pa.table([to_arrow([events]), [sum(sentences)], [sum(words)], [skipped], [None]], schema=OUTCOMES)
 

@@ -80,6 +80,6 @@ def extract_documents(
         results = running.in_order(lambda _, shard: running.extract(shard, settings), shards(source))
         for ends, rows in by_document(results):
             for piece, chain, failure in zip(ends, rows["events"], rows["failure"].to_pylist(), strict=True):
-                # An event at a time, since a long document's would double in size as dictionaries.
-                events = from_arrow(event.as_py() for event in chain.values)
-                yield replace(waiting.popleft(), events=events, error=problem(piece, failure))
+                yield replace(
+                    waiting.popleft(), events=from_arrow(chain.values), error=problem(piece, failure)
+                )

@@ -1,7 +1,6 @@
 """The hidden folder beside a corpus in the making, which keeps finished shards for the next run."""
 
 import logging
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from shem.errors import ShemError
-from shem.files.writing import staged
+from shem.files.writing import remove, staged
 
 log = logging.getLogger(__name__)
 _MARKER = "shem-extract-work"
@@ -26,7 +25,7 @@ class WorkFolder:
         self.reused = 0
         self._shards = path / "shards"
         self._shards.mkdir(exist_ok=True)
-        _remove(self.draft)
+        remove(self.draft)
         self.draft.mkdir()
         # A file is named NUMBER-DIGEST. The number only serves to notice a change.
         self._earlier = {file.stem.partition("-")[2]: file for file in self._stored()}
@@ -78,12 +77,7 @@ class WorkFolder:
             file.unlink(missing_ok=True)
 
     def discard_all(self) -> None:
-        _remove(self._shards)
-
-
-def _remove(folder: Path) -> None:
-    if folder.exists():
-        shutil.rmtree(folder)
+        remove(self._shards)
 
 
 @contextmanager
@@ -110,7 +104,7 @@ def work_folder(corpus: Path) -> Iterator[WorkFolder]:
                 log.warning("Stopped. Finished shards are kept in %s, and the same command resumes.", path)
             raise
         finally:
-            _remove(work.draft)
+            remove(work.draft)
             if not work.can_resume():
                 work.discard_all()
                 # The marker goes last, so that a run killed here still knows the folder for its own.

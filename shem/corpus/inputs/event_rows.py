@@ -88,6 +88,10 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
     for key, members in groupby(chain([first], rows), chain_of):
         opening = next(members)
         document_id = storable_name(next(filter(None, key[:-1]), source.name))
+        if key in seen:
+            problem = f"the rows of chain {document_id!r} are not together. Sort the table by id."
+            yield source.broken(document_id, opening.place, problem)
+            continue
         events: list[Event] = []
         done, in_parts = 0, source.reading.in_parts
         for row in islice(chain([opening], members), None if in_parts else MAX_CHAIN):
@@ -107,9 +111,6 @@ def read_event_rows(rows: Iterator[Row], columns: Mapping[str, str], source: Sou
                 yield source.broken(source.id_at(row.number), row.place, error)
         if next(members, None):  # noqa: B031
             problem = f"a chain may have {MAX_CHAIN:,} events. Name the chains' ids with --id-column."
-            yield source.broken(document_id, opening.place, problem)
-        elif key in seen and not in_parts:
-            problem = f"the rows of chain {document_id!r} are not together. Sort the table by id."
             yield source.broken(document_id, opening.place, problem)
         elif events:
             yield Document(document_id, events=events, split=split_called(key[-1]), first_position=done)

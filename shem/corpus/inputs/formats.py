@@ -11,14 +11,13 @@ from shem.corpus.inputs.json_rows import array_rows, line_rows
 from shem.corpus.inputs.pairs import is_named_as_frames
 from shem.corpus.inputs.parquet import parquet_rows
 from shem.corpus.inputs.records import read_rows
-from shem.corpus.inputs.tables import find_header, is_table, table_rows
+from shem.corpus.inputs.tables import TABLE_SUFFIXES, find_header, is_table, table_rows
 from shem.corpus.inputs.tuples import NO_FRAME, holds_tuples, read_tuples
 from shem.corpus.inputs.wikiextractor import OPENING_TAG, read_articles
 from shem.errors import ShemError
 from shem.files.reading import describe, open_text, suffix_of, whole_text
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
 _ADVICE = {
     suffix: advice
     for suffixes, advice in {
@@ -57,7 +56,7 @@ def read_file(source: Source) -> Iterator[Document]:
             raise ShemError(
                 f"{describe(path)} is a binary or markup file. Save it as plain text, CSV or JSON."
             )
-        elif suffix in _TABLE_SUFFIXES or is_table(head, reading):
+        elif suffix in TABLE_SUFFIXES or is_table(head, reading):
             if header := find_header(head, suffix, reading):
                 yield from read_rows(table_rows(text, header, source), source)
         elif reading.frames or holds_tuples(path, head):

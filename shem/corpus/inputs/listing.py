@@ -35,15 +35,19 @@ def _read_corpus(source: Source) -> Iterator[Document]:
         yield from (Document(name, events=events, split=split) for name, events in corpus.documents(split))
 
 
-def _walk(path: Path, depth: int = 0) -> Iterator[tuple[Path, int]]:
-    """Files and stored corpora in name order, each with the number of its path's parts that name it."""
+def _walk(path: Path, depth: int = 0, above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, int]]:
+    """Files and stored corpora in name order, each with the number of its path's parts that name it.
+
+    Links are followed, but not back to a folder that holds them.
+    """
     if not path.is_dir() or _is_corpus(path):
         yield path, max(depth, 1)
         return
+    above = *above, path.resolve()
     for inside in sorted(path.iterdir()):
-        is_folder = inside.is_dir() and not inside.is_symlink()
+        is_folder = inside.is_dir() and not any(outer.is_relative_to(inside.resolve()) for outer in above)
         if not inside.name.startswith(".") and (is_folder or inside.is_file()):
-            yield from _walk(inside, depth + 1)
+            yield from _walk(inside, depth + 1, above)
 
 
 def _distinct_names(depths: dict[Path, int]) -> dict[Path, str]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple, TextIO, TypeVar
 
@@ -13,6 +13,7 @@ from shem.errors import ShemError
 from shem.files.reading import MAX_CHARACTERS, StrPath, at_line, lines_of, numbered_lines, require_storable
 
 Layout = TypeVar("Layout")
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 30
 _SENTENCE = re.compile(r"( [a-z]+){2}.*[.!?]\s*$")
@@ -29,9 +30,14 @@ class Header(NamedTuple):
         return list(map(column_key, self.names))
 
 
+def cells_of(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
 def _possible_headers(head: str, delimiters: str) -> list[Header]:
     return [
-        Header(number, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        Header(number, delimiter, next(cells_of([line], delimiter)))
         for number, line in enumerate(head.split("\n")[:_TITLE_LINES], start=1)
         for delimiter in delimiters
         if line.strip()
@@ -96,10 +102,9 @@ def _records(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple
             taken.append(entry)
             yield entry[1] + "\n"
 
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=True, strict=True):
+            for cells in cells_of(feed(), header.delimiter, strict=True):
                 yield from (len(taken) > 1 and _unquoted(taken, header)) or [(taken[0][0], cells)]
                 taken.clear()
             return

@@ -6,8 +6,6 @@ that are not wanted. All their randomness but a backbone's dropout comes from `n
 
 from typing import Literal
 
-import torch
-
 from shem.corpus.vocabulary import Vocabulary
 from shem.nn.backbone import Backbone
 from shem.nn.presets.bart import Bart, BartNetwork
@@ -17,6 +15,7 @@ from shem.nn.presets.language_model import LanguageModel
 from shem.nn.presets.paper import PaperNetwork
 from shem.nn.presets.ssdvae import Ssdvae
 from shem.nn.presets.swcc import SwccNetwork
+from shem.nn.runtime import seeded
 from shem.nn.settings import Architecture
 from shem.nn.words import Subwords
 
@@ -40,8 +39,7 @@ def build_network(
     seed: int = 0,
 ) -> AnyNetwork:
     """A new network, made without disturbing the caller's random numbers."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         match preset, subwords, backbone:
             case _, Subwords() as table, _ if preset in EVENT_NETWORKS:
                 return EVENT_NETWORKS[preset](

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from shem.corpus.inputs.document import Document, Reading
-from shem.corpus.inputs.tables import is_table
+from shem.corpus.inputs.tables import TABLE_SUFFIXES, is_table
 from shem.errors import ShemError
 from shem.files.reading import STANDARD_INPUT, StrPath, describe, open_text, suffix_of
 from shem.segmentation.inputs.subtitles import CUE, WHISPER, read_subtitles, read_whisper
@@ -82,10 +83,10 @@ def _read_pieces(path: Path, text_column: str | None) -> tuple[Stream, bool] | N
         return read_subtitles(path), True
     if WHISPER.match(head) and suffix != ".jsonl" and (spoken := read_whisper(path)) is not None:
         return spoken, True
-    if suffix in (".csv", ".tsv", ".tab") or (
+    if suffix in TABLE_SUFFIXES or (
         not head.startswith("{") and is_table(head, Reading(text_column=text_column))
     ):
-        rows = read_rows(path, text_column) if head.strip() else Stream.of_text("")
+        rows = replace(read_rows(path, text_column), is_table=True) if head.strip() else Stream.of_text("")
         words = [len(unit.split()) for unit in rows.units]
         return rows, rows.ratings is None and words.count(1) > _WORD_TABLE_SHARE * len(words)
     return None

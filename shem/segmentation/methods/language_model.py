@@ -13,6 +13,8 @@ from torch import Tensor
 
 from shem.errors import ShemError
 from shem.files.reading import StrPath
+from shem.nn.backbone import loading
+from shem.nn.runtime import require_device
 from shem.segmentation.method import Method, Signal, relative_signal
 from shem.segmentation.stream import Stream
 
@@ -21,23 +23,16 @@ from shem.segmentation.stream import Stream
 def _load(name: str, device: str) -> tuple[Any, Any]:
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    try:
+    require_device(device)
+    with loading(name, "Name a causal language model, such as openai-community/gpt2."):
         network: Any = AutoModelForCausalLM.from_pretrained(name, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise ShemError(
-            f"Cannot load {name} as a causal language model. "
-            "Give a folder, or a hub id such as openai-community/gpt2."
-        ) from error
     # BERT loads too, but would see the words that it is meant to predict.
     if not getattr(network.config, "is_decoder", True) and "bert" in network.config.model_type:
         raise ShemError(
             f"{name} reads in both directions. Choose a causal model, such as openai-community/gpt2."
         )
-    try:
-        return tokenizer, network.to(device).eval()
-    except (RuntimeError, AssertionError) as error:
-        raise ShemError(f"This machine has no device {device!r}. Try 'cpu'.") from error
+    return tokenizer, network.to(device).eval()
 
 
 def transient(values: np.ndarray, rate: float) -> np.ndarray:

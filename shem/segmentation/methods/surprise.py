@@ -1,7 +1,7 @@
 """shem's own prediction error, and the shift in its abstract frames."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -43,6 +43,8 @@ def _measures(model: Model, sides: Sequence[tuple[Chain, Chain]]) -> list[tuple[
 
 class Surprise(Method):
     """Rare words are surprising anywhere, so the error counts mostly as far as the past fails to lower it."""
+
+    reads_with_model: ClassVar[bool] = True
 
     model: Any = None
     window: int = Field(4, ge=1, le=32)

@@ -4,21 +4,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from shem.errors import ShemError
 from shem.files.reading import StrPath
-from shem.segmentation import FittedMethod, Method, Segmentation, Signal, Stream, read_stream
+from shem.segmentation import FittedMethod, Method, Segmentation, Signal, Stream
 from shem.segmentation.choosing import check_request, choose
 from shem.segmentation.evidence.cohesion import Bags, similarity
 from shem.segmentation.method import relative_signal
 from shem.segmentation.plotting import save_plot
 from shem.segmentation.registry import method_for
-from shem.segmentation.segmenting import signal_of
-from shem.segmentation.stream import as_stream
+from shem.segmentation.segmenting import given_stream, signal_of
+from shem.segmentation.stream import as_stream as as_stream
 from shem.segmentation.video import with_frames
 from shem.tasks.boundaries import metrics
 from shem.tasks.readers.boundaries import Human
@@ -176,7 +175,7 @@ def evaluate_boundaries(
     check_request(granularity, 0 if count == "human" else asked)
     if tolerance is not None and (not isinstance(tolerance, int) or tolerance < 0):
         raise ShemError(f"tolerance is a number of units, from 0 up, but is {tolerance!r}.")
-    stream = with_frames(read_stream(story) if isinstance(story, PathLike) else as_stream(story))
+    stream = with_frames(given_stream(story))
     if tolerance is None:
         # People cannot press within a frame of a cut.
         tolerance = (

@@ -5,6 +5,7 @@ import torch
 from shem.errors import ShemError
 from shem.events import Chain, Event, identity, phrase
 from shem.extraction import extract_many
+from shem.nn.backbone import loading
 
 _BEAMS, _NEW_TOKENS = 40, 6
 
@@ -17,13 +18,9 @@ class Infiller:
     def __init__(self, name: str) -> None:
         from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-        try:
+        with loading(name, "Name an encoder-decoder, such as facebook/bart-base."):
             self._tokenizer = AutoTokenizer.from_pretrained(name)
             self._network = AutoModelForSeq2SeqLM.from_pretrained(name).eval()
-        except (OSError, ValueError) as error:
-            raise ShemError(
-                f"Cannot load {name} as an encoder-decoder, such as facebook/bart-base."
-            ) from error
         if self._tokenizer.mask_token is None:
             raise ShemError(f"{name} has no mask token to fill. Try facebook/bart-base.")
 

@@ -223,8 +223,8 @@ def read_human(
 def own_boundaries(path: StrPath, stream: Stream, column: str | None = None) -> Human:
     """Those that a story's own file marks: in a table's column, or by empty lines in a text."""
     breaks = [found.end() for found in re.finditer(r"\n[^\S\n]*\n\s*(?=\S)", stream.text or "")]
-    table = story_table(path, column) if Path(path).suffix != ".npy" and not stream.video else None
-    if table and len(table.rows) == len(stream):
+    table = story_table(path, column) if stream.is_table else None
+    if table:
         if name := named_column(column, "--human-column", table.columns) if column else table.find(BOUNDARY):
             cells = table.cells(name)
             marks, labels = flags(path, cells, any_text=True), np.array([text for _, text in cells])

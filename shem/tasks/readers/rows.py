@@ -1,9 +1,9 @@
 """Lines and fields of small benchmark files, as published or as a spreadsheet saves them."""
 
-import csv
 import re
 from pathlib import Path
 
+from shem.corpus.inputs.tables import cells_of
 from shem.errors import ShemError
 from shem.events import Event, normalise
 from shem.files.reading import numbered_lines
@@ -22,11 +22,7 @@ def split_fields(line: str) -> list[str]:
     separator = next((mark for mark in _SEPARATORS if line.count(mark) > 1), "|")
     # The published files have stray quotation marks in their words.
     quoted = separator != "|" or re.fullmatch(r'".*"', line)
-    fields = (
-        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if quoted
-        else line.split(separator)
-    )
+    fields = next(cells_of([line], separator)) if quoted else line.split(separator)
     return [field.strip() for field in fields]
 
 

@@ -1,6 +1,5 @@
 """Reads the public similarity files, and users' tables of rated pairs."""
 
-import math
 import re
 from itertools import dropwhile
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError
 from shem.files.reading import at_line
+from shem.segmentation import cells
 from shem.tasks.readers.rows import filled_lines, split_fields, triple_event
 
 _ROLES = {
@@ -72,16 +72,6 @@ def _named_layout(names: list[str]) -> _Layout | None:
     return _Layout(events, ratings[0], len(names))
 
 
-def _is_number(text: str) -> bool:
-    return re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text) is not None
-
-
-def _rating(text: str) -> float:
-    if not _is_number(text) or not math.isfinite(rating := float(text.replace(",", "."))):
-        raise ShemError(f"expected a rating, but got {text[:80]!r}.")
-    return rating
-
-
 def _item(number: int, fields: list[str], layout: _Layout) -> SimilarityItem:
     if len(fields) < layout.width or any(fields[layout.width :]):
         raise ShemError(f"expected {layout.width} fields, but got {len(fields)}.")
@@ -92,7 +82,7 @@ def _item(number: int, fields: list[str], layout: _Layout) -> SimilarityItem:
         elif not event[0]:
             raise ShemError("a text is empty.")
     return SimilarityItem(
-        f"line {number}", events, None if layout.rating is None else _rating(fields[layout.rating])
+        f"line {number}", events, None if layout.rating is None else cells.number(fields[layout.rating])
     )
 
 

@@ -40,6 +40,8 @@ class Sem(SemSettings, Method):
     reads: ClassVar[tuple[str, ...]] = ("text", "vectors")
 
     scenes: Literal["embeddings", "holographic"] = "embeddings"
+    reads_with_model: ClassVar[bool] = True
+
     model: Any = None
     standardise: bool | None = None
     components: int = Field(30, ge=1)

@@ -19,9 +19,9 @@ def unbind(role: np.ndarray, scene: np.ndarray) -> np.ndarray:
     return np.fft.irfft(np.fft.rfft(role).conj() * np.fft.rfft(scene), role.shape[-1])
 
 
-def holographic_width(symbols: int, terms: int, error_rate: float = 0.01) -> int:
-    """How many numbers a sum of so many terms needs, if its fillers are to be told apart."""
-    return math.ceil(3.16 * (terms - 0.25) * math.log(symbols / error_rate**3))
+def holographic_width(symbols: int, terms: int) -> int:
+    """How many numbers a sum of so many terms needs, if its fillers are to be told apart 99 times in 100."""
+    return math.ceil(3.16 * (terms - 0.25) * math.log(symbols / 0.01**3))
 
 
 class Holograph:
