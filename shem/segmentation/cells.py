@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '’.])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _NO = re.compile(r"|0([.,]0*)?|false|no?|na|n/a|nan|none|null|-", re.IGNORECASE)
 _YES = re.compile(r"1([.,]0*)?|true|y(es)?|x", re.IGNORECASE)
 
@@ -58,7 +60,19 @@ def read_table(path: StrPath, is_known: Callable[[str], object]) -> Table | None
                 raise ShemError(
                     f"expected {len(best)} cells, but got {len(cells)}. Quote any that holds the separator."
                 )
-    return Table(path, best, rows)
+    return Table(path, best, rows[:-1] if _ends_in_totals([cells for _, cells in rows]) else rows)
+
+
+def _ends_in_totals(rows: list[list[str]]) -> bool:
+    """A spreadsheet's last row may sum the others up. A story's last word may be "total" too."""
+    if len(rows) < 3 or not any(map(_TOTAL.fullmatch, rows[-1])):
+        return False
+    columns = (
+        [number(cell) for cell in column if is_number(cell)]
+        for column in zip_longest(*rows, fillvalue="")
+        if is_number(column[-1])
+    )
+    return any(last and math.isclose(sum(above), last, rel_tol=1e-3) for *above, last in columns)
 
 
 def is_number(text: str) -> bool:

@@ -122,7 +122,7 @@ def test_embedding_searching_and_scoring_an_exported_encoder(shem, tmp_path):
 
 
 def test_events_without_a_frame_print_cleanly(shem, tmp_path, monkeypatch):
-    (path := tmp_path / "a.csv").write_text("subject,verb,object\nAl,steal,jewels\nAl,zorble,it\n")
+    (path := tmp_path / "a.csv").write_text("subject,verb,object\nAl,steal,jewels\nAl,zorble,it\n,[?],\n")
     events = json.loads(shem("embed", path).out)["events"]
     assert [event["frame"] for event in events] == ["Theft", None]
     monkeypatch.setattr("frames.tag", lambda usages: [None] * len(usages), raising=False)

@@ -159,3 +159,9 @@ def test_any_rows_survive_a_table(tmp_path_factory, rows, separator):
 def test_short_turns_of_a_dialogue_stay_rows(read):
     turns = ["Yeah.", "Okay.", "We went out. It was shut.", "Right.", "Mhm."]
     assert list(read("a.csv", "speaker,text\n" + "".join(f"A,{turn}\n" for turn in turns)).units) == turns
+
+
+@pytest.mark.parametrize(("last", "units"), [("Total,6.5", 3), ("total,3.5", 4)])
+def test_a_row_of_totals_is_no_part_of_the_story(tmp_path, last, units):
+    (path := tmp_path / "a.csv").write_text(f"clause,onset\nAl came,1\nhe sat,2.5\nhe paid the,3\n{last}\n")
+    assert len(read_stream(path)) == units
