@@ -27,6 +27,8 @@ _PREFIX = re.compile(r"(?<![\w-])(?:co|de|pre|re)-(?=[a-z]{3})")
 _ABBREVIATION = re.compile(
     r"(?<![\w'’])([A-HJ-Z]|Mrs?|Ms|Dr|St|Mt|Prof|Rev|Gen|Col|Capt|Lt|Sgt|Sen|Gov|Messrs|vs?|cf|e\.g|i\.e)\Z"
 )
+# The parser reads curly quotation marks differently, and a word processor puts them in unasked.
+_CURLY_DOUBLE, _CURLY_SINGLE = re.compile("[“”„]"), re.compile("[‘’]")
 _BREAKS = "\n\n", ".\n", ". ", "\n", " "
 _MAX_PASSAGE = 5000
 _MAX_SECTION = 100_000
@@ -61,6 +63,7 @@ def _blank(found: re.Match[str]) -> str:
 def _clean(raw: str, offset: int) -> Passage:
     text = _HYPHENATION.sub(lambda found: _DELETED * len(found.group()), raw)
     text = _PREFIX.sub(_blank, _DEBRIS.sub(_blank, text))
+    text = _CURLY_DOUBLE.sub('"', _CURLY_SINGLE.sub("'", text))
     places: Sequence[int] = range(offset, offset + len(text))
     if "  " in text or text.startswith(" ") or _DELETED in text:
         runs = list(re.finditer(r"[^ \x7f]+(?: [^ \x7f]+)* ?", text))

@@ -155,3 +155,8 @@ def test_a_missing_pipeline_gives_the_command_to_run(monkeypatch):
     monkeypatch.setattr(parser, "PIPELINE", "en_absent_sm")
     with pytest.raises(shem.ShemError, match="python -m spacy download en_absent_sm"):
         parser.load_parser.__wrapped__()
+
+
+def test_curly_quotes_give_the_events_of_straight_ones():
+    curly = "It’s broken the window. His film “Nightbreed” flopped. “I won’t go,” he said."
+    assert shem.extract(curly) == shem.extract(curly.translate(str.maketrans("“”’", '""\'')))

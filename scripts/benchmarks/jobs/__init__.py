@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Call(NamedTuple):
-    """`start` loads what it needs, and returns the work for a list of items. A slow peer gets a `share`."""
+    """`start` loads what it needs, and returns the work for a list of items. A slow job gets a `share`."""
 
     unit: str
     start: Callable[[], Callable[[list], object]]

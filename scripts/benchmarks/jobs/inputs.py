@@ -43,23 +43,23 @@ def write_inputs(folder: Path, articles: str, corpus: Path, size: float) -> None
 
     (folder / "corpus").mkdir(parents=True)
     long_enough = (story for story in Corpus(corpus).documents("train") if len(story[1]) > 5)
-    ids, documents = zip(*islice(long_enough, count(500, 12)), strict=True)
+    ids, documents = zip(*islice(long_enough, count(100, 12)), strict=True)
     writer = CorpusWriter(folder / "corpus")
     writer.add("train", to_table(ids, documents))
     writer.finish()
-    chains = [events[:5] for events in documents[: count(200)]]
+    chains = [events[:5] for events in documents[: count(100)]]
     events = chain.from_iterable(documents if size else chains)
     _write_rows(folder / "events", [event.to_dict() for event in events])
     _write_rows(folder / "chains", [[event.to_dict() for event in events] for events in chains])
     _write_rows(folder / "stories.jsonl", [{"text": gapped(events)} for events in chains])
-    texts = opening_texts([articles], count(50_000, 200))
+    texts = opening_texts([articles], count(25_000, 200))
     _write_rows(folder / "articles.jsonl", [{"text": text} for text in texts])
-    for name, words in ("long.txt", 10_000), ("short.txt", 2000):
+    for name, words in ("long.txt", 5000), ("short.txt", 2000):
         kept = "\n\n".join(texts).split(" ")[: count(words, 200)]
         (folder / name).write_text(" ".join(kept), encoding="utf-8")
-    pairs = islice(cycle(HARD_PAIRS.read_text().splitlines(keepends=True)), count(1000, 2))
+    pairs = islice(cycle(HARD_PAIRS.read_text().splitlines(keepends=True)), count(500, 2))
     (folder / "pairs.txt").write_text("".join(pairs))
-    (folder / "steps").write_text(str(count(5)))
+    (folder / "steps").write_text(str(count(3)))
 
 
 def _rows(path: Path) -> list:

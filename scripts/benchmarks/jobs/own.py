@@ -36,7 +36,7 @@ CALLS = {
     "fill": _of_model("chains", lambda model, chains: model.fill_many(chains, 2, k=10), "bart-base"),
     "fill_sequence": _of_model(
         "chains", lambda model, chains: model.fill_sequence_many(chains, 2, length=2), "bart-base"
-    ),
+    )._replace(share=0.1),
     "complete": _of_model("chains", lambda model, c: model.complete_many(_blank_object(c)), "bart-base"),
     "gaps": _of_model("chains", lambda model, chains: model.gaps_many(chains), "GPT-2"),
     "surprise": _of_model("chains", lambda model, chains: model.surprise_many(chains), "GPT-2"),

@@ -84,10 +84,10 @@ def _context_and_candidate(chains: list) -> list[str]:
 
 PEERS = {
     "spaCy's parse": Call("article words", _spacy_parser, share=0.2),
-    "bart-base": Call("chains", _bart, share=0.005),
+    "bart-base": Call("chains", _bart, share=0.01),
     "GPT-2": Call("chains", _gpt2_on_chains, share=0.05),
     "MiniLM on chains": Call("chains", lambda: _minilm(_context_and_candidate), share=0.2),
-    "MiniLM on events": Call("events", lambda: _minilm(lambda e: [*map(shem.phrase, e)]), share=0.02),
+    "MiniLM on events": Call("events", lambda: _minilm(lambda e: [*map(shem.phrase, e)]), share=0.05),
     "TextTiling": Call("story words", _text_tiling, share=0.1),
     "datasets' to_json": Call("corpus events", _datasets_export),
 }
