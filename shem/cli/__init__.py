@@ -1,5 +1,7 @@
 """The `shem` command: arguments and printing only. Each command imports its work when it runs."""
 
+import atexit
+import gc
 import logging
 import sys
 from io import TextIOWrapper
@@ -22,6 +24,7 @@ from shem.cli import (
 from shem.cli.output import printable
 from shem.errors import ShemError
 
+_CLOSED_PIPE = 141
 app = typer.Typer(
     help="Learn how events follow one another.",
     no_args_is_help=True,
@@ -55,6 +58,9 @@ def _show_warnings() -> None:
 
 
 def main() -> None:
+    # The collector would spend a fifth of a short command looking through torch's objects, most as it exits.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         # A terminal that cannot show a name must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -63,3 +69,8 @@ def main() -> None:
     except (ShemError, OSError) as error:
         print(f"shem: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)
+    except SystemExit as stop:
+        # As for any other program, so that a script can tell a closed pipe from a broken row.
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -25,6 +25,7 @@ from shem.files.writing import require_new, staged
 
 if TYPE_CHECKING:
     from shem.tasks import Figure, Report
+    from shem.tasks.boundaries import BoundaryReport
 
 _ENCODER_HELP = "A sentence-transformers baseline for cloze and similarity, or none."
 
@@ -152,7 +153,8 @@ def evaluate(
     if predictions is not None:
         _write_predictions(predictions, reports)
     if as_json:
-        print_json({"task": task, "reports": [_summary(report) for report in reports]})
+        asked = {"task": task, "model": model or "shipped"} | asdict(sample)
+        print_json(asked | {"reports": [_summary(report) for report in reports]})
     else:
         for report in reports:
             _print_report(report)
@@ -190,6 +192,7 @@ def _row_with_null(figure: Any) -> list[str]:
 def _print_report(report: "Report") -> None:
     title = f"{report.name[0].upper()}{report.name[1:]}: {report.items:,} items from {report.data}"
     if report.name == Task.BOUNDARIES:
+        title += f", against {cast('BoundaryReport', report).human.source}"
         print_table(
             ["measure", "system", "value (95%)", "null (95%)", "p"],
             map(_row_with_null, report.figures),

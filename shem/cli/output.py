@@ -1,6 +1,8 @@
 """Results to standard output, progress to standard error."""
 
 import json
+import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -11,12 +13,14 @@ from rich.table import Table
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of a table.")]
 ModelOption = Annotated[str | None, typer.Option("--model", "-m", help="A model's folder, or its hub id.")]
 
-results = Console(markup=False, emoji=False, highlight=False)
+# A table that goes to a file or a pipe is not wrapped.
+results = Console(width=None if sys.stdout.isatty() else 400, markup=False, emoji=False, highlight=False)
 progress = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
 def printable(text: str) -> str:
     """Users' text without the control codes that a terminal would act on."""
+    text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text)
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 

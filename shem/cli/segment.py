@@ -16,11 +16,25 @@ from shem.cli.output import ModelOption, print_json, print_table, printable, pro
 from shem.corpus.inputs.document import Document, Reading
 from shem.errors import ShemError
 from shem.files.reading import describe
+from shem.files.writing import require_new, write_csv
 
 if TYPE_CHECKING:
     from shem.segmentation import Method, Segmentation, Stream
 
 _SHOWN_CHARACTERS = 160
+_COLUMNS = [
+    "id",
+    "segment",
+    "first_row",
+    "start",
+    "end",
+    "start_time",
+    "end_time",
+    "strength",
+    "label",
+    "reason",
+    "text",
+]
 
 
 class Granularity(StrEnum):
@@ -81,6 +95,9 @@ def segment(
     id_column: IdColumnOption = None,
     each_row: Annotated[bool, typer.Option("--each-row", help="Each row of a table is a story.")] = False,
     plot: PlotOption = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Also write the segments to a new CSV file.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each story.")] = False,
 ) -> None:
     """Find where one event ends and the next begins."""
@@ -93,6 +110,8 @@ def segment(
     check_request(granularity, count)
     if plot:
         check_plot_path(plot)
+    if output:
+        require_new(output)
     stories = _stories(story, Reading(text_column=text_column, id_column=id_column), each_row)
     if not (first := list(islice(stories, 2))):
         return
@@ -102,7 +121,7 @@ def segment(
     name, chosen = method_for(kind, method, method_settings(settings, model))
     if fit:
         _fit(name, chosen, fit, text_column)
-    failed = False
+    failed, table = False, []
     for label, given in chain(first, stories):
         try:
             stream = timed(given if isinstance(given, Stream) else stream_of(given), times)
@@ -122,6 +141,11 @@ def segment(
         sys.stdout.flush()
         if plot:
             found.plot(plot)
+        if output:
+            table += _table_rows(label, found)
+    if output:
+        # Without the byte-order mark, Excel garbles accented names.
+        write_csv(output, _COLUMNS, table, "utf-8-sig", new=True)
     if failed:
         raise typer.Exit(1)
 
@@ -161,6 +185,12 @@ def _row(label: str | int, found: "Segmentation") -> dict[str, Any]:
     ]
     row = {"id": label, "method": found.method, "boundaries": found.boundaries, "segments": segments}
     return row | ({"summary": summary} if summary else {})
+
+
+def _table_rows(label: str | int, found: "Segmentation") -> Iterator[list[Any]]:
+    parts = zip(_row(label, found)["segments"], [0, *found.boundaries], strict=False)
+    for number, (part, unit) in enumerate(parts, start=1):
+        yield [label, number, unit + 1, *map(part.get, _COLUMNS[3:])]
 
 
 def _shown(name: str, value: Any) -> str:

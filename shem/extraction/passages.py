@@ -1,5 +1,6 @@
 """Cuts a text into pieces that the parser reads well, and remembers where each came from."""
 
+import html
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,14 @@ _DEBRIS = re.compile(
     r"\([\s;,:]*\)|\[((note |nb )?\d+|[a-z]|[a-z ]{0,20}(\?| needed)|edit|sic)\]"
     r"|[^\S ]|[\0\ud800-\udfff]|(?<!\S)\S{150,}"
 )
+# Colour codes, HTML's common tags and Markdown's emphasis would become parts of words.
+_MARKUP = re.compile(
+    r"\x1b\[[\d;]*[A-Za-z]|"
+    r"(?i:</?(?:a|b|blockquote|br|div|em|font|h\d|hr|i|img|li|ol|p|small|span|strong|su[bp]|u|ul)"
+    r"(?: [^<>=]{1,30}=[^<>]{0,300})? ?/?>)|(?<![\w*])[*_]{1,3}(?=[^\W_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])"
+)
+_HINT_OF_MARKUP = re.compile(r"[\x1b<*_]")
+_ENTITY = re.compile(r"&(?:amp|apos|[lr][sd]quo|nbsp|quot|#\d{2,4});")
 _HYPHENATION = re.compile(r"\xad(\r?\n)?|-(?<=[a-z]-)\r?\n *(?=[a-z])")
 _DELETED = "\x7f"
 _ENGLISH_LETTER = re.compile("[A-Za-z]")
@@ -60,8 +69,15 @@ def _blank(found: re.Match[str]) -> str:
     return " " * len(found.group())
 
 
+def _unescaped(found: re.Match[str]) -> str:
+    letter = html.unescape(found.group())
+    return letter.rjust(len(found.group()), _DELETED if letter.strip() else " ")
+
+
 def _clean(raw: str, offset: int) -> Passage:
     text = _HYPHENATION.sub(lambda found: _DELETED * len(found.group()), raw)
+    text = _MARKUP.sub(_blank, text) if _HINT_OF_MARKUP.search(text) else text
+    text = _ENTITY.sub(_unescaped, text)
     text = _PREFIX.sub(_blank, _DEBRIS.sub(_blank, text))
     text = _CURLY_DOUBLE.sub('"', _CURLY_SINGLE.sub("'", text))
     places: Sequence[int] = range(offset, offset + len(text))

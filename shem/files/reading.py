@@ -22,6 +22,7 @@ STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 MAX_CHARACTERS = 200_000_000
 TOO_LONG = f"a document may have {MAX_CHARACTERS:,} characters. Split this one."
+NOT_UTF8 = "not UTF-8 text; it may be Windows-1252. Save it as UTF-8 (in Excel, as CSV UTF-8)."
 _BLOCK = 1 << 16
 _READ_ERRORS = (OSError, EOFError, lzma.LZMAError, UnicodeError, zlib.error)
 
@@ -111,8 +112,10 @@ def require_storable(text: str) -> str:
         raise ShemError(TOO_LONG)
     try:
         text.isascii() or text.encode()
-    except UnicodeError as error:
-        raise ShemError("not UTF-8 text; it may be Windows-1252. Save it as UTF-8.") from error
+    except UnicodeEncodeError as error:
+        if "\udc80" <= text[error.start] <= "\udcff":
+            raise ShemError(NOT_UTF8) from error
+        raise ShemError(f"{text[error.start]!a} is half a character, as of a cut emoji.") from error
     return text
 
 

@@ -71,10 +71,15 @@ def _require_writable(folder: Path) -> None:
 
 
 def write_csv(
-    path: Path, header: list[str], rows: Iterable[Iterable[object]], encoding: str = "utf-8"
+    path: Path,
+    header: list[str],
+    rows: Iterable[Iterable[object]],
+    encoding: str = "utf-8",
+    *,
+    new: bool = False,
 ) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which reading takes off again."""
-    with staged(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+    with staged(path, new=new) as draft, draft.open("w", encoding=encoding, newline="") as file:
         table = csv.writer(file)
         table.writerow(header)
         for row in rows:

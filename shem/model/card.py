@@ -22,9 +22,10 @@ model = shem.load("path/to/this/folder")
 model.embed([shem.Event("fall", subject="Bill"), shem.Event("recover", subject="Bill")])
 ```
 
-It was trained on {events:,} events (corpus fingerprint `{corpus}`), and `config.json` says for how many
-steps. It repeats the biases of its corpus, and `vocabulary.json` lists that corpus's
-{verbs:,} commonest verbs and {participants:,} commonest participants, names included.
+{source}
+The corpus's fingerprint is `{corpus}`, and `config.json` gives the steps. The model repeats the biases of
+its data, and `vocabulary.json` lists {verbs:,} common verbs and {participants:,} common participants,
+names included.
 
 Frames are from FrameNet 1.7 (ICSI, CC BY 3.0). Subword vectors derive from
 sentence-transformers/all-MiniLM-L6-v2 (Apache 2.0). A backbone keeps its own licence.
@@ -49,10 +50,13 @@ _KINDS = {
 
 def model_card(preset: str, vocabulary: Vocabulary, training: dict[str, Any]) -> str:
     verbs, participants = (len(vocabulary.listed(slot)) for slot in (VERB, SUBJECT))
+    source = f"It was trained on {sum(vocabulary.counts[VERB]):,} events."
+    if training.get("start"):
+        source = f"It was fine-tuned from the model `{training['start']}`, whose data and licence carry over."
     details = training | {"settings": json.dumps(training["settings"], indent=2)}
     return _CARD.format(
         kind=_KINDS[preset],
-        events=sum(vocabulary.counts[VERB]),
+        source=source,
         verbs=verbs,
         participants=participants,
         **details,

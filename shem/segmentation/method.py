@@ -39,7 +39,9 @@ class Settings(BaseModel):
         known = type(self).model_fields
         for name in settings.keys() - known:
             raise ShemError(
-                unknown_name("setting", name, known) if known else f"This method takes no {name}."
+                unknown_name("setting", name, known)
+                if known
+                else f"This method takes no {name}, but only a granularity or a count."
             )
         try:
             super().__init__(**settings)

@@ -73,6 +73,8 @@ class KeepBest(Callback):
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # The last run may have been killed between its checkpoint and its model.
         if self._latest.steps:
+            if trainer.is_global_zero:
+                log.info("Resuming from step %d.", self._latest.steps)
             self._save(trainer)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:

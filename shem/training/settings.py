@@ -152,14 +152,17 @@ def resolve_settings(config: StrPath | None, *overrides: Mapping[str, Any]) -> S
             **_merged(_WITH_BACKBONE if (defaults | given).get("backbone") else {}, defaults, given)
         )
     except ValidationError as error:
-        problem = error.errors()[0]
-        reason = problem["msg"].removeprefix("Value error, ")
-        if not problem["loc"]:
-            raise ShemError(reason) from error
-        *sections, name = map(str, problem["loc"])
-        if problem["type"] == "extra_forbidden":
-            known = SECTIONS[sections[0]] if sections else Settings
-            raise ShemError(unknown_name("setting", name, known.model_fields)) from error
-        raise ShemError(
-            f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason}"
-        ) from error
+        raise ShemError(" ".join(map(_complaint, error.errors()))) from error
+
+
+def _complaint(problem: Mapping[str, Any]) -> str:
+    reason = problem["msg"].removeprefix("Value error, ")
+    if not problem["loc"]:
+        return reason
+    *sections, name = map(str, problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        known = SECTIONS[sections[0]] if sections else Settings
+        return unknown_name(" ".join([*sections, "setting"]), name, known.model_fields)
+    return f"Cannot set {'.'.join([*sections, name])} to {problem['input']!r}. {reason.rstrip('.')}" + "." * (
+        reason[-1] != "?"
+    )

@@ -89,7 +89,7 @@ def test_a_closed_pipe_ends_fill_quietly(model_folder):
         running.stdout.close()
         running.stdin.write((EXAMPLES / "story.jsonl").read_bytes())
         running.stdin.close()
-        assert running.stderr.read() == b""
+        assert running.stderr.read() == b"" and running.wait() == 141
 
 
 def test_explain_writes_one_new_page(shem, corpus, model_folder, tmp_path):
@@ -127,3 +127,16 @@ def test_events_without_a_frame_print_cleanly(shem, tmp_path, monkeypatch):
     assert [event["frame"] for event in events] == ["Theft", None]
     monkeypatch.setattr("frames.tag", lambda usages: [None] * len(usages), raising=False)
     assert shem("fill", path, "-m", EXAMPLES.parent / "tests/stored/model-2-lm").out.split()[-1] == "-"
+
+
+def test_a_table_in_another_encoding_gives_no_half_corpus(shem, tmp_path):
+    rows = "id,subject,verb\n1,Al,go\n2,Zoë,go\n3,Bo,go\n"
+    (path := tmp_path / "a.csv").write_bytes(rows.encode("cp1252"))
+    assert "CSV UTF-8" in shem("extract", path, "-o", tmp_path / "corpus", status=1).err
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_every_misspelt_setting_is_named(shem, corpus, tmp_path):
+    (config := tmp_path / "a.yaml").write_text("learning_rat: 0.1\nnetwork: {widht: 64}")
+    message = shem("train", corpus, "-o", tmp_path / "model", "--config", config, status=1).err
+    assert "mean 'learning_rate'" in message and "mean 'width'" in message

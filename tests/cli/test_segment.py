@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import subprocess
@@ -72,3 +73,38 @@ def test_a_first_line_longer_than_the_csv_modules_limit(tmp_path):
 def test_a_broken_row_on_standard_input_is_named_so(shem, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"text": "One."}\n{"text"\n')))
     assert "standard input, line 2" in shem("segment", status=1).err
+
+
+@pytest.mark.parser
+def test_segments_go_into_a_spreadsheet(shem, tmp_path):
+    (story := tmp_path / "a.csv").write_text("text,onset\n=Zoë left,1\nIt rained,2.5\n", encoding="utf-8")
+    shem("segment", story, "-n", 1, "-o", table := tmp_path / "out.csv")
+    first, second = csv.DictReader(table.read_text("utf-8-sig").splitlines(keepends=True))
+    assert (first["text"].strip(), second["first_row"], second["start_time"]) == ("'=Zoë left", "2", "2.5")
+    assert "already exists" in shem("segment", story, "-o", table, status=1).err
+
+
+@pytest.mark.parametrize(
+    ("presses", "message"),
+    [
+        ("who,seconds\na,1\na,3\nb,1\n", "name it participant"),
+        ("P1;P2\n1,1;1,4\n3,2;3,0\n", "side by side"),
+        ("participant,press1,press2\n1,1.1,3\n", "side by side"),
+    ],
+)
+def test_presses_that_would_be_misread_are_refused(shem, tmp_path, presses, message):
+    (story := tmp_path / "a.csv").write_text("text,onset\n" + "".join(f"Al left,{n}\n" for n in range(6)))
+    (human := tmp_path / "presses.csv").write_text(presses)
+    assert message in shem("evaluate", "boundaries", story, "--human", human, "--unit", "s", status=1).err
+
+
+@pytest.mark.parser
+def test_someone_who_never_pressed_still_counts(shem, tmp_path):
+    (story := tmp_path / "a.csv").write_text("text,onset\n" + "".join(f"Al left,{n}\n" for n in range(6)))
+    (human := tmp_path / "presses.csv").write_text("ppt,seconds\n1,2\n2,2.1\n3,NA\n")
+    assert "consensus of 3 people" in shem("evaluate", "boundaries", story, "--human", human).out
+
+
+def test_an_empty_line_after_every_sentence_marks_no_boundary(shem, tmp_path):
+    (story := tmp_path / "a.txt").write_text("Al left.\n\nBo came.\n\nIt rained.\n")
+    assert "marks no boundaries" in shem("evaluate", "boundaries", story, status=1).err

@@ -163,7 +163,7 @@ def test_no_part_of_an_event_row_is_passed_over(read):
         Event("go", "Al"),
         Event("buy", None, "milk", None, "[?]", True),
     ]
-    assert "--id-column" in read("a.csv", "article_id,verb,subject\n1,go,Al\n2,go,Bo")[0].error
+    assert "--id-column" in read("a.csv", "essay_id,verb,subject\n1,go,Al\n2,go,Bo")[0].error
 
 
 def test_a_frame_left_out_is_tagged_and_a_split_column_is_kept(read):
@@ -275,3 +275,8 @@ def test_a_chain_that_returns_is_an_error_however_it_is_read(tmp_path, in_parts)
     (path := tmp_path / "a.csv").write_text("id,verb,subject\na,go,Al\nb,go,Bo\na,run,Al\n")
     *sound, last = read_documents([path], Reading(in_parts=in_parts))
     assert [document.id for document in sound] == ["a", "b"] and "not together" in last.error
+
+
+def test_an_articles_own_id_is_used(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Article ID,Author ID,Article Text\nx7,3,Al left.\n")
+    assert [document.id for document in read_documents([path])] == ["x7"]

@@ -160,3 +160,18 @@ def test_a_missing_pipeline_gives_the_command_to_run(monkeypatch):
 def test_curly_quotes_give_the_events_of_straight_ones():
     curly = "It’s broken the window. His film “Nightbreed” flopped. “I won’t go,” he said."
     assert shem.extract(curly) == shem.extract(curly.translate(str.maketrans("“”’", '""\'')))
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "\x1b[31mAnn\x1b[0m & Joe painted the fence. Sue sold the house.",
+        "Ann &amp; Joe painted the&nbsp;fence.<br /><br />Sue sold the house.",
+        '<P>Ann & Joe painted the <a href="x">fence</a>.</P><p>Sue sold the house.</p>',
+        "Ann & Joe painted the fence. **Sue** sold _the house_.",
+    ],
+)
+def test_markup_is_no_part_of_a_word(marked):
+    events = shem.extract(marked)
+    assert events == shem.extract("Ann & Joe painted the fence. Sue sold the house.")
+    assert marked[slice(*events[1].span)].startswith("Sue")

@@ -165,3 +165,22 @@ def test_short_turns_of_a_dialogue_stay_rows(read):
 def test_a_row_of_totals_is_no_part_of_the_story(tmp_path, last, units):
     (path := tmp_path / "a.csv").write_text(f"clause,onset\nAl came,1\nhe sat,2.5\nhe paid the,3\n{last}\n")
     assert len(read_stream(path)) == units
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "[00:00:{time}] {name}:\t{words}\n",
+        "0:{time} {words}\n",
+        "{name} (0:{time}): {words}\n",
+        "{name}  0:{time}\n{words}\n\n",
+        "00:00:{time}.000 --> 00:00:{time}.900\n{name}: {words}\n\n",
+    ],
+)
+def test_a_transcripts_times_are_read_and_its_speakers_left_out(tmp_path, turn):
+    said = ["What happened?", "I woke at 7:30.", "Then I left."]
+    turns = zip(["05", "10", "25"], ["Interviewer", "Zoë Müller", "Zoë Müller"], said, strict=True)
+    typed = "".join(turn.format(time=time, name=name, words=words) for time, name, words in turns)
+    (path := tmp_path / "talk.txt").write_text(f"Interview 3\n\n{typed}", encoding="utf-8")
+    stream = read_stream(path)
+    assert stream.units == said and stream.times[:, 0].tolist() == [5, 10, 25]

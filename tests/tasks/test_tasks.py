@@ -141,3 +141,8 @@ def test_similarity_beside_its_tricks(model, tmp_path, monkeypatch):
 def test_too_few_documents_are_explained(model, make_corpus, tmp_path):
     with pytest.raises(ShemError, match="needs two documents"):
         tasks.evaluate_cloze(model, make_corpus(tmp_path / "corpus", 2))
+
+
+def test_a_perfect_score_on_few_items_still_has_an_interval():
+    perfect, none = (percentage("a", "accuracy", [hit] * 12) for hit in (1, 0))
+    assert (perfect.low, perfect.high, none.low, none.high) == pytest.approx((73.5, 100, 0, 26.5), abs=0.05)

@@ -20,10 +20,11 @@ from shem.corpus.documents import Reading, read_documents
 from shem.corpus.storage import FORMAT_VERSION, MANIFEST, SCHEMA, SPLITS, Corpus, CorpusWriter, split_of
 from shem.errors import ShemError
 from shem.files.manifest import read_manifest
-from shem.files.reading import StrPath
+from shem.files.reading import NOT_UTF8, StrPath
 from shem.files.writing import require_vacant
 
 log = logging.getLogger(__name__)
+_STRAY_SHARE = 0.01
 
 
 def build_corpus(
@@ -92,10 +93,12 @@ def _write_draft(
         return work.outcomes(number, digests[number], lambda: running.extract(shard, settings))
 
     writer, summary, first_problem = CorpusWriter(work.draft), Summary(), None
+    misencoded: list[str] = []
     for ends, rows in by_document(running.in_order(stored_or_extracted, source)):
         for message in filter(None, map(problem, ends, rows["failure"].to_pylist())):
             log.warning("Skipped: %s", message)
             first_problem = first_problem or message
+            misencoded += [message] * message.endswith(NOT_UTF8)
         _add_to_splits(writer, ends, rows)
         summary.add_shard(rows)
         summary.shards_reused = work.reused
@@ -104,6 +107,10 @@ def _write_draft(
         work.discard_this_run()
         first = f" The first problem: {first_problem}" if first_problem else ""
         raise ShemError(f"Found no events: {summary.why_no_events()}.{first}")
+    if len(misencoded) > _STRAY_SHARE * (summary.documents + summary.broken):
+        # What is left would be the records with no accent or curly quote, which is no fair sample.
+        work.discard_this_run()
+        raise ShemError(f"{len(misencoded):,} records are in another encoding. The first: {misencoded[0]}")
     # The manifest must not depend on how the run went.
     counts = {name: n for name, n in asdict(summary).items() if name not in ("shards_reused", "seconds")}
     writer.finish(

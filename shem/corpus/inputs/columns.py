@@ -12,7 +12,13 @@ EVENT_FIELDS = ("verb", "subject", "object", "modifier", "frame", "negated")
 POSITION_COLUMNS = ("span_start", "span_end", "sentence_number")
 DOCUMENT_COLUMNS = ("document_id", "doc_id", "docid", "story_id", "storyid", "document", "doc", "story")
 CHAIN_COLUMNS = ("chain_id", "chainid", "chain")
-_ID_COLUMNS = ("id", *(name for name in DOCUMENT_COLUMNS if name.endswith("id")))
+_ID_COLUMNS = (
+    "id",
+    *(name for name in DOCUMENT_COLUMNS if name.endswith("id")),
+    "article_id",
+    "text_id",
+    "review_id",
+)
 _TEXT_COLUMN = re.compile(
     r"(.*_)?(text|body|content|article|story|document|passage|paragraph|sentence|abstract|review|narrative)s?"
 )
@@ -46,7 +52,10 @@ def _listed(columns: Collection[str]) -> str:
 
 def named_column(name: str, option: str, columns: Collection[str]) -> str:
     if column_key(name) not in columns:
-        raise ShemError(f"{option} {name!r} is not among the columns: {_listed(columns)}.")
+        guess = "".join(
+            f" Did you mean {near!r}?" for near in get_close_matches(column_key(name), columns, 1)
+        )
+        raise ShemError(f"{option} {name!r} is not among the columns: {_listed(columns)}.{guess}")
     return column_key(name)
 
 

@@ -30,7 +30,10 @@ def line_rows(text: TextIO) -> Iterator[Row]:
             yield _row(number, place, json.loads(require_storable(line).removeprefix("\ufeff")))
         except json.JSONDecodeError as error:
             yield Row(
-                number, place, {}, f"not one JSON object on a line ({error.msg}, column {error.colno})."
+                number,
+                place,
+                {},
+                f"not one JSON object on a line ({error.msg.removesuffix(' at')} at column {error.colno}).",
             )
         except (ValueError, RecursionError) as error:
             yield Row(number, place, {}, error)

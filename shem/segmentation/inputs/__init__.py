@@ -14,9 +14,10 @@ import numpy as np
 from shem.corpus.inputs.document import Document, Reading
 from shem.corpus.inputs.tables import TABLE_SUFFIXES, is_table
 from shem.errors import ShemError
-from shem.files.reading import STANDARD_INPUT, StrPath, describe, open_text, suffix_of
+from shem.files.reading import STANDARD_INPUT, StrPath, describe, open_text, read_text, suffix_of
 from shem.segmentation.inputs.subtitles import CUE, WHISPER, read_subtitles, read_whisper
 from shem.segmentation.inputs.tables import read_rows
+from shem.segmentation.inputs.transcripts import is_transcript, read_transcript
 from shem.segmentation.stream import Stream
 from shem.segmentation.timing import aligned, as_sentences
 
@@ -89,11 +90,13 @@ def _read_pieces(path: Path, text_column: str | None) -> tuple[Stream, bool] | N
         rows = replace(read_rows(path, text_column), is_table=True) if head.strip() else Stream.of_text("")
         words = [len(unit.split()) for unit in rows.units]
         return rows, rows.ratings is None and words.count(1) > _WORD_TABLE_SHARE * len(words)
+    if is_transcript(head):
+        return read_transcript(read_text(path)), True
     return None
 
 
 def read_own_format(path: Path, text_column: str | None = None) -> Stream | None:
-    """A table, subtitles, an array or a video. None for a file of documents."""
+    """A table, subtitles, a timed transcript, an array or a video. None for a file of documents."""
     if (found := _read_pieces(path, text_column)) is None:
         return None
     stream, in_parts = found

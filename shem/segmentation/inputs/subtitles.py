@@ -8,6 +8,7 @@ from itertools import pairwise
 from shem.errors import ShemError
 from shem.files.reading import StrPath, at_line, read_text
 from shem.segmentation.cells import number
+from shem.segmentation.inputs.transcripts import spoken
 from shem.segmentation.stream import Stream
 
 CUE = re.compile(r"^[ \t]*\d+:\d\d[\d:.,]*[ \t]*-->", re.MULTILINE)
@@ -16,11 +17,6 @@ _WORD_TIME = re.compile(r"<\d\d:[\d:.]+><c>")
 _STYLING = re.compile(
     r"</?(?:[biuc]|v|font|lang|ruby|rt|\d\d:[\d:.]+)(?:[ .][^<>]{0,200})?>|\{\\[^{}]{0,80}\}"
 )
-
-
-def _pieces(texts: list[str], times: list[tuple[float, float]]) -> Stream:
-    stream = Stream.of_rows([" ".join(text.split()) for text in texts])
-    return stream.with_times(times) if times else stream
 
 
 def _unrolled(
@@ -52,17 +48,17 @@ def read_subtitles(path: StrPath) -> Stream:
         with at_line(path, at + 1):
             times.append((number(start.strip()), number("".join(rest.split()[:1]))))
         # After an empty line come notes, and the next cue's name or number.
-        spoken = "\n".join(lines[at + 1 : following])
+        said = "\n".join(lines[at + 1 : following])
         if following < len(lines) and (lines[following - 1].isdigit() or not lines[following - 2]):
-            spoken = spoken.rpartition("\n")[0]
-        texts.append(html.unescape(_STYLING.sub("", spoken.lstrip().partition("\n\n")[0])))
-    return _pieces(*_unrolled(texts, times)) if _WORD_TIME.search(content) else _pieces(texts, times)
+            said = said.rpartition("\n")[0]
+        texts.append(html.unescape(_STYLING.sub("", said.lstrip().partition("\n\n")[0])))
+    return spoken(*_unrolled(texts, times)) if _WORD_TIME.search(content) else spoken(texts, times)
 
 
 def read_whisper(path: StrPath) -> Stream | None:
     """None for any other JSON."""
     try:
         parts = json.loads(read_text(path))["segments"]
-        return _pieces([part["text"] for part in parts], [(part["start"], part["end"]) for part in parts])
+        return spoken([part["text"] for part in parts], [(part["start"], part["end"]) for part in parts])
     except (json.JSONDecodeError, KeyError, TypeError, AttributeError):
         return None

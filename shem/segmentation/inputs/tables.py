@@ -20,6 +20,7 @@ _TEXT = re.compile(
 _UNIT = rf"(_(in_)?({SECONDS}|{MILLISECONDS}))?"
 _START = re.compile(rf"(word_)?((start|begin|onset)s?(_?time)?|time(stamp)?s?(_start)?|[tx]min){_UNIT}")
 _END = re.compile(rf"(word_)?((end|stop|offset)s?(_?time)?|time_end|[tx]max){_UNIT}")
+_OTHER_TIME = re.compile(r"(.*_)?(onset|(start|begin)_time)(_.*)?")
 _RATINGS = [
     re.compile(rf"(new_)?({names})(_(change|shift))?")
     for names in (
@@ -66,6 +67,8 @@ def _ratings(table: Table, columns: list[str | None]) -> np.ndarray:
 def _times(table: Table) -> np.ndarray | None:
     others = table._replace(columns=[name for name in table.columns if name not in _rating_columns(table)])
     start, end = others.find(_START), others.find(_END)
+    if not start and (unread := others.find(_OTHER_TIME)):
+        _log.warning("%s: %r is not read as times. For that, give seconds under onset.", table.path, unread)
     if not start or not table.rows:
         return None
     columns = [

@@ -15,7 +15,7 @@ from shem.model.runner import regroup
 from shem.tasks.baselines import sentence_vectors, shared_word_scores
 from shem.tasks.cloze.items import CHAIN_LENGTH, build_items
 from shem.tasks.readers.cloze import ClozeItem, read_cloze
-from shem.tasks.report import Report, credit, percentage
+from shem.tasks.report import Figure, Report, bootstrap, credit, percentage
 from shem.tasks.sampling import Sample
 
 RANK, RATIO, LIKELIHOOD = "shem rank", "shem likelihood ratio", "shem likelihood"
@@ -66,7 +66,7 @@ def _report(name: str, data: Path, items: list[ClozeItem], model: Model, encoder
     credits["chance"] = np.array([1 / len(item.candidates) for item in items])
     figures = [percentage(system, "accuracy", earned) for system, earned in credits.items()]
     figures += [
-        percentage(system, "lead of rank", credits[RANK] - credits[system])
+        Figure(system, "lead of rank", *bootstrap(np.mean, 100 * (credits[RANK] - credits[system])))
         for system in scores
         if system != RANK
     ]

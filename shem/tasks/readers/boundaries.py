@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shem.corpus.inputs.columns import column_key, named_column
+from shem.corpus.inputs.tables import read_small_table
 from shem.errors import ShemError, unknown_name
 from shem.files.reading import StrPath, at_line, numbered_lines
 from shem.segmentation import Signal, Stream
@@ -26,7 +27,8 @@ _UNITS = {
     "character": "chars?|characters?",
 }
 _PERSON = re.compile(
-    r"(participant|subject|subj?|person|listener|viewer|rater|worker|annotator)(_?(id|number))?|pid"
+    r"(participant|subject|subj?|person|listener|viewer|rater|worker|annotator|user|ppt?|vp)"
+    r"(_?(id|number|no|nr|name|code))?|pid"
 )
 _PLACE = re.compile(
     rf"(\w{{1,12}}_)?(time(stamp)?s?|onsets?|press(es)?|boundary|boundaries|position|{'|'.join(_UNITS.values())})(_\w{{1,12}})?"
@@ -171,6 +173,27 @@ def _place_column(table: Table) -> str:
     return found[0]
 
 
+def _refuse_wide(path: StrPath) -> None:
+    """Numbered columns, such as P1 and P2 or press1 and press2, of which only one would be read."""
+
+    def check(names: list[str]) -> None:
+        stems = [found[1] for name in names if (found := re.fullmatch(r"([a-z]+)_?\d+", name))]
+        if len(stems) > len(set(stems)) and len(stems) >= sum(map(bool, names)) - 1:
+            raise ShemError("this has presses side by side. Give one on each row, under participant,seconds.")
+
+    read_small_table(path, check, needs_header=True)
+
+
+def _refuse_unnamed_people(table: Table, places: str) -> None:
+    """Their presses would be taken for one list of boundaries."""
+    for name in (name for name in table.columns if name not in ("", places)):
+        values = [text for _, text in table.cells(name)]
+        if all(values) and 1 < len(set(values)) < len(values):
+            raise ShemError(
+                f"{table.path}: if {name!r} says who pressed, name it participant. If not, remove it."
+            )
+
+
 def read_human(
     path: StrPath, stream: Stream, unit: str | None = None, column: str | None = None, lag: float = 0
 ) -> Human:
@@ -182,6 +205,8 @@ def read_human(
     table = read_table(
         path, lambda name: name and (name == wanted or _PERSON.fullmatch(name) or _PLACE.fullmatch(name))
     )
+    if not column or (table and table.find(_PERSON)):
+        _refuse_wide(path)
     people: list[Cell] = []
     if table and sum(map(bool, table.columns)) > 1:
         header = (
@@ -203,6 +228,9 @@ def read_human(
         cells, header = _listed(path)
     if not people and len(cells) == len(stream) > 2 and len({text for _, text in cells}) <= 2:
         return _marked(flags(path, cells), "a column")
+    if table and not people:
+        _refuse_unnamed_people(table, header)
+    cells = [(line, "" if people and text.upper() in ("NA", "N/A", "NAN") else text) for line, text in cells]
     for line, _ in (cell for cell in people if not any(map(str.isalnum, cell[1]))):
         with at_line(path, line):
             raise ShemError("this press names no person.")
@@ -234,7 +262,10 @@ def own_boundaries(path: StrPath, stream: Stream, column: str | None = None) -> 
                 np.r_[True, labels[1:] != labels[:-1]] if is_named else marks, f"the column {name}"
             )
     elif breaks and not column:
-        return _marked(np.isin(np.arange(len(stream)), stream.units_at(breaks)), "the text's paragraphs")
+        starts = np.isin(np.arange(len(stream)), stream.units_at(breaks))
+        # An empty line after every sentence is only how the text was typed.
+        if not starts[1:].all():
+            return _marked(starts, "the text's paragraphs")
     raise ShemError(
         f"{path} marks no boundaries. Give it a column named {column or 'boundary'} "
         "or empty lines between events; to evaluate, you may also pass --human FILE or --human-column NAME."
