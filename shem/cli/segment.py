@@ -121,7 +121,7 @@ def segment(
     name, chosen = method_for(kind, method, method_settings(settings, model))
     if fit:
         _fit(name, chosen, fit, text_column)
-    failed, table = False, []
+    failed, table = False, list[list[Any]]()
     for label, given in chain(first, stories):
         try:
             stream = timed(given if isinstance(given, Stream) else stream_of(given), times)

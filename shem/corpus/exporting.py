@@ -25,7 +25,7 @@ _WORDS = attrgetter(*SLOTS, "frame")
 def _as_json(values: pa.Array) -> pa.Array:
     """Built by Arrow, so that Python spells each distinct word only once."""
     if pa.types.is_struct(values.type):
-        pieces = []
+        pieces: list[str | pa.Array] = []
         for field, column in zip(values.type, values.flatten(), strict=True):
             pieces += [f'{", " if pieces else "{"}"{field.name}": ', _as_json(column)]
         return pc.binary_join_element_wise(*pieces, "}", "")

@@ -57,7 +57,7 @@ def percentage(system: str, metric: str, hits: ArrayLike, totals: ArrayLike | No
     value, low, high = bootstrap(lambda a, b: 100 * a.sum() / max(b.sum(), 1), hits, totals)
     if low == high and value in (0, 100):
         # Resampling sees no doubt where every item agrees, so the binomial's exact bound stands in.
-        doubt = 100 * (1 - 0.025 ** (1 / max(np.count_nonzero(totals), 1)))
+        doubt = 100 * (1 - 0.025 ** (1 / max(int(np.count_nonzero(totals)), 1)))
         low, high = (0, doubt) if value == 0 else (100 - doubt, 100)
     return Figure(system, metric, value, low, high)
 
