@@ -1,11 +1,14 @@
-# The paper's experiments: shem sweep corpus/ -o experiments/ --grid examples/paper.yaml
-max_steps: 1000
+# The paper's experiments: shem sweep corpus/ -o experiments/ --grid examples/paper.yaml --limit 400
+max_steps: 800
 seeds: [0, 1, 2]
 # As in the paper's language modelling, and so that SHEM and its baselines differ in their latents alone.
 objective: reconstruction
-learning_rate: 0.004
+# Small, so that a run takes two minutes on one core. With a GPU, drop the next three lines and raise max_steps.
+network: {width: 128}
+batch_size: 64
+learning_rate: 0.005
 warmup_steps: 30
-validation_chains: 256
+validation_chains: 128
 grids:
   - preset: [base, ssdvae, haqae, lm]
     observe: [0.2, 0.4, 0.5, 0.7, 0.9]

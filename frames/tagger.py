@@ -20,7 +20,8 @@ CONFIDENCE = 0.9
 _USAGES_AT_ONCE = 4096
 
 
-def _bags(rows: Sequence[Sequence[int]], columns: int) -> csr_array:
+def counted(rows: Sequence[Sequence[int]], columns: int) -> csr_array:
+    """A sparse matrix of how often each row lists each column."""
     numbers = np.fromiter(chain.from_iterable(rows), np.int32)
     bounds = np.cumsum([0, *map(len, rows)])
     return csr_array((np.ones(len(numbers), np.float32), numbers, bounds), shape=(len(rows), columns))
@@ -47,8 +48,8 @@ class Features:
         words, cues = self.words, self.cues
         groups = (group for usage in usages for group in (usage.verb.split(), *usage[1:-1]))
         return (
-            _bags([[words[word] for word in group if word in words] for group in groups], self._sizes[0]),
-            _bags([sorted({cues[c] for c in usage.cues if c in cues}) for usage in usages], self._sizes[1]),
+            counted([[words[word] for word in group if word in words] for group in groups], self._sizes[0]),
+            counted([sorted({cues[c] for c in usage.cues if c in cues}) for usage in usages], self._sizes[1]),
         )
 
 

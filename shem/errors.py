@@ -17,6 +17,13 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
     return f"Unknown {kind} {name!r}. {advice}"
 
 
+def refuse_misspelt(given: Iterable[str], own: list[str]) -> None:
+    """For keywords that are passed on, to a function that knows nothing of the caller's `own`."""
+    for name in given:
+        if get_close_matches(name, own, cutoff=0.85):
+            raise ShemError(unknown_name("option", name, own))
+
+
 def differences(before: Mapping[str, object], now: Mapping[str, object]) -> str:
     """Empty if nothing has changed."""
     return "; ".join(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shem.errors import ShemError
+from shem.errors import ShemError, refuse_misspelt
 from shem.files.reading import StrPath
 from shem.segmentation.choosing import check_request, choose
 from shem.segmentation.inputs import read_stream
@@ -114,6 +114,7 @@ def analyse(
 ) -> Segmentation:
     """As `segment`, but it keeps the signal, the units and the method's summary too."""
     check_request(granularity, count)
+    refuse_misspelt(settings, ["granularity", "method"])
     stream = given_stream(story)
     stream = stream if times is None else stream.with_times(times)
     stream = stream if ratings is None else stream.with_ratings(ratings)

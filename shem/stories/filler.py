@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Unpack
 
-from shem.errors import ShemError
+from shem.errors import ShemError, refuse_misspelt
 from shem.stories.models import ModelSource, loaded
 from shem.stories.story import Gap, Story
 
@@ -35,6 +35,7 @@ class Filler:
     ) -> None:
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
             raise ShemError(f"threshold must be a probability from 0 to 1, but is {threshold!r}.")
+        refuse_misspelt(options, ["model", "threshold"])
         self.model, self._k, self._threshold, self._options = loaded(model), k, threshold, options
         self.model.fill_many([], [], k, **options)
 

@@ -95,3 +95,10 @@ def test_datasets_map_when_the_first_batches_are_empty(model_folder, processes):
     assert mapped.features["error"].dtype == "string" and list(mapped["events"]) == expected["events"]
     (gap,) = mapped[-1]["gaps"]
     assert (gap["offset"], gap["candidates"][0]["phrase"]) == (TEXT.index(BLANK), "police arrested Zofia")
+
+
+def test_a_misspelt_keyword_gets_the_nearest(model):
+    with pytest.raises(shem.ShemError, match="mean 'threshold'"):
+        shem.fill_texts([], model, treshold=0.3)
+    with pytest.raises(shem.ShemError, match="mean 'granularity'"):
+        shem.segment("", granularty="fine")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from frames.tagger import counted
 from shem.corpus.batches import Speller
 from shem.nn.words import shipped_subwords
 
@@ -40,13 +41,6 @@ class Bags(NamedTuple):
         units /= np.sqrt(np.linalg.norm(units, axis=1, keepdims=True)) + 1e-9
         filled = units.any(1, keepdims=True)
         return (units - units.sum(0) / max(1, int(filled.sum()))) * filled
-
-
-def counted(rows: Sequence[Sequence[int]], width: int) -> Any:
-    """A sparse matrix of how often each row lists each column."""
-    columns = np.array([column for row in rows for column in row], int)
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(rows), width))
 
 
 @cache

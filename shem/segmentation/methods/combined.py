@@ -13,8 +13,8 @@ from scipy import sparse
 from scipy.special import expit
 from torch import Tensor, nn
 
+from frames.tagger import counted
 from shem.segmentation.evidence import features
-from shem.segmentation.evidence.cohesion import counted
 from shem.segmentation.evidence.parsed import Parsed, parse_units
 from shem.segmentation.method import Method, Signal
 from shem.segmentation.stream import Stream
