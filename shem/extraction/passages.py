@@ -19,11 +19,12 @@ _DEBRIS = re.compile(
     r"\([\s;,:]*\)|\[((note |nb )?\d+|[a-z]|[a-z ]{0,20}(\?| needed)|edit|sic)\]"
     r"|[^\S ]|[\0\ud800-\udfff]|(?<!\S)\S{150,}"
 )
-# Colour codes, HTML's common tags and Markdown's emphasis would become parts of words.
+_ATTRIBUTES = r"""(?:\s+[\w-]+=(?:"[^"<>]*"|'[^'<>]*'|[\w#%.:-]+)){0,20}\s?/?>"""
+_BLOCK_TAG = re.compile(rf"(?i)</?(?:(br)|blockquote|div|h\d|hr|li|ol|p|ul){_ATTRIBUTES}")
+# Colour codes, HTML's inline tags and Markdown's emphasis would become parts of words.
 _MARKUP = re.compile(
-    r"\x1b\[[\d;]*[A-Za-z]|"
-    r"(?i:</?(?:a|b|blockquote|br|div|em|font|h\d|hr|i|img|li|ol|p|small|span|strong|su[bp]|u|ul)"
-    r"(?: [^<>=]{1,30}=[^<>]{0,300})? ?/?>)|(?<![\w*])[*_]{1,3}(?=[^\W_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])"
+    rf"\x1b\[[\d;]*[A-Za-z]|(?i:</?(?:a|b|em|font|i|img|small|span|strong|su[bp]|u){_ATTRIBUTES})"
+    r"""|(?<![\w*])[*_]{1,3}(?=[^\W_]|["“])|(?<=[^\s*_])[*_]{1,3}(?![\w*])"""
 )
 _HINT_OF_MARKUP = re.compile(r"[\x1b<*_]")
 _ENTITY = re.compile(r"&(?:amp|apos|[lr][sd]quo|nbsp|quot|#\d{2,4});")
@@ -69,22 +70,26 @@ def _blank(found: re.Match[str]) -> str:
     return " " * len(found.group())
 
 
-def _unescaped(found: re.Match[str]) -> str:
-    letter = html.unescape(found.group())
-    return letter.rjust(len(found.group()), _DELETED if letter.strip() else " ")
+def _deleted(found: re.Match[str]) -> str:
+    return _DELETED * len(found.group())
+
+
+def _kept(pattern: str, text: str, places: Sequence[int]) -> tuple[str, list[int]]:
+    runs = list(re.finditer(pattern, text))
+    return "".join(run.group() for run in runs), [at for run in runs for at in places[slice(*run.span())]]
 
 
 def _clean(raw: str, offset: int) -> Passage:
-    text = _HYPHENATION.sub(lambda found: _DELETED * len(found.group()), raw)
-    text = _MARKUP.sub(_blank, text) if _HINT_OF_MARKUP.search(text) else text
-    text = _ENTITY.sub(_unescaped, text)
+    text = _HYPHENATION.sub(_deleted, raw)
+    text = _MARKUP.sub(_deleted, text) if _HINT_OF_MARKUP.search(text) else text
+    text = _ENTITY.sub(lambda found: html.unescape(found[0]).ljust(len(found[0]), _DELETED), text)
     text = _PREFIX.sub(_blank, _DEBRIS.sub(_blank, text))
     text = _CURLY_DOUBLE.sub('"', _CURLY_SINGLE.sub("'", text))
     places: Sequence[int] = range(offset, offset + len(text))
-    if "  " in text or text.startswith(" ") or _DELETED in text:
-        runs = list(re.finditer(r"[^ \x7f]+(?: [^ \x7f]+)* ?", text))
-        text = "".join(run.group() for run in runs)
-        places = [offset + place for run in runs for place in range(*run.span())]
+    if _DELETED in text:
+        text, places = _kept(r"[^\x7f]+", text, places)
+    if "  " in text or text.startswith(" "):
+        text, places = _kept(r"[^ ]+(?: [^ ]+)* ?", text, places)
     prefixes = {bisect_left(places, offset + found.end()): found.group() for found in _PREFIX.finditer(raw)}
     return Passage(text, places, prefixes)
 
@@ -114,8 +119,9 @@ def _may_hold_a_clause(text: str) -> bool:
 
 def passages(section: Section) -> Iterator[Passage]:
     """Paragraphs, with long ones cut to bound the parser's memory."""
-    for paragraph in _PARAGRAPH.finditer(section.text):
-        for start, end in _cuts(section.text, *paragraph.span(), _MAX_PASSAGE):
-            passage = _clean(section.text[start:end], section.offset + start)
+    text = _BLOCK_TAG.sub(lambda tag: ("\n" if tag[1] else "\n\n").ljust(len(tag[0])), section.text)
+    for paragraph in _PARAGRAPH.finditer(text):
+        for start, end in _cuts(text, *paragraph.span(), _MAX_PASSAGE):
+            passage = _clean(text[start:end], section.offset + start)
             if _may_hold_a_clause(passage.text):
                 yield passage

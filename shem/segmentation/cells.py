@@ -20,7 +20,7 @@ _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '’.])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?=[A-Z])(?i:(grand )?(totals?|sum)):?")
 _NO = re.compile(r"|0([.,]0*)?|false|no?|na|n/a|nan|none|null|-", re.IGNORECASE)
 _YES = re.compile(r"1([.,]0*)?|true|y(es)?|x", re.IGNORECASE)
 
@@ -72,7 +72,10 @@ def _ends_in_totals(rows: list[list[str]]) -> bool:
         for column in zip_longest(*rows, fillvalue="")
         if is_number(column[-1])
     )
-    return any(last and math.isclose(sum(above), last, rel_tol=1e-3) for *above, last in columns)
+    return any(
+        np.count_nonzero(above) > 1 and math.isclose(sum(above), last, rel_tol=1e-3)
+        for *above, last in columns
+    )
 
 
 def is_number(text: str) -> bool:

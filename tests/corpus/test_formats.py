@@ -261,13 +261,14 @@ def test_damage_never_ends_a_run(read, file, at, cut, damage):
         f"{document.id}{document.text}".encode()
 
 
-def test_linked_folders_are_read_but_never_in_a_circle(tmp_path):
-    for name in "given", "elsewhere":
-        (tmp_path / name).mkdir()
+def test_linked_folders_are_read_once(tmp_path):
+    for name in "given/own", "elsewhere":
+        (tmp_path / name).mkdir(parents=True)
         (tmp_path / name / "a.txt").write_text(name)
         (tmp_path / name / "up").symlink_to(tmp_path)
-    (tmp_path / "given/more").symlink_to(tmp_path / "elsewhere")
-    assert [document.text for document in read_documents([tmp_path / "given"])] == ["given", "elsewhere"]
+    for link, target in ("more", "elsewhere"), ("twice", "elsewhere"), ("again", "given/own"):
+        (tmp_path / "given" / link).symlink_to(tmp_path / target)
+    assert [document.text for document in read_documents([tmp_path / "given"])] == ["elsewhere", "given/own"]
 
 
 @pytest.mark.parametrize("in_parts", [False, True])

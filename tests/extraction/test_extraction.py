@@ -168,6 +168,7 @@ def test_curly_quotes_give_the_events_of_straight_ones():
         "\x1b[31mAnn\x1b[0m & Joe painted the fence. Sue sold the house.",
         "Ann &amp; Joe painted the&nbsp;fence.<br /><br />Sue sold the house.",
         '<P>Ann & Joe painted the <a href="x">fence</a>.</P><p>Sue sold the house.</p>',
+        "<h1>Local news</h1><p>Ann & Joe <b>p</b>ainted the<br>fence.</p> Sue sold the house.",
         "Ann & Joe painted the fence. **Sue** sold _the house_.",
     ],
 )

@@ -161,7 +161,7 @@ def test_short_turns_of_a_dialogue_stay_rows(read):
     assert list(read("a.csv", "speaker,text\n" + "".join(f"A,{turn}\n" for turn in turns)).units) == turns
 
 
-@pytest.mark.parametrize(("last", "units"), [("Total,6.5", 3), ("total,3.5", 4)])
+@pytest.mark.parametrize(("last", "units"), [("Total,6.5", 3), ("Total,3.5", 4), ("total,6.5", 4)])
 def test_a_row_of_totals_is_no_part_of_the_story(tmp_path, last, units):
     (path := tmp_path / "a.csv").write_text(f"clause,onset\nAl came,1\nhe sat,2.5\nhe paid the,3\n{last}\n")
     assert len(read_stream(path)) == units
@@ -172,6 +172,7 @@ def test_a_row_of_totals_is_no_part_of_the_story(tmp_path, last, units):
     [
         "[00:00:{time}] {name}:\t{words}\n",
         "0:{time} {words}\n",
+        "[00:{time}.000 --> 00:59.000] {words}\n",
         "{name} (0:{time}): {words}\n",
         "{name}  0:{time}\n{words}\n\n",
         "00:00:{time}.000 --> 00:00:{time}.900\n{name}: {words}\n\n",
@@ -184,3 +185,26 @@ def test_a_transcripts_times_are_read_and_its_speakers_left_out(tmp_path, turn):
     (path := tmp_path / "talk.txt").write_text(f"Interview 3\n\n{typed}", encoding="utf-8")
     stream = read_stream(path)
     assert stream.units == said and stream.times[:, 0].tolist() == [5, 10, 25]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "He read from his book:\n[9:15] Boat seen.\n[9:40] Boat left.\n[9:55] Fog came.",
+        "I woke at 6:30\nI ate at 7:15\nI left at 8:00\nThe bus was late.",
+        "1:10 He went.\n1:11 He came.\n1:12 He sat.",
+        "[1:10 PM] He went.\n[1:11 PM] He came.\n[1:12 PM] He sat.",
+        "[11:30] He went.\n[12:15] He came.\n[1:05] He sat.",
+    ],
+)
+def test_prose_with_times_in_it_is_kept_whole(tmp_path, text):
+    (path := tmp_path / "a.txt").write_text(text)
+    assert read_stream(path).text == text
+
+
+def test_narration_is_no_speaker(tmp_path):
+    cues = ["She said: go.", "He answered: never.", "They left."]
+    (path := tmp_path / "a.srt").write_text(
+        "".join(f"0:0{n} --> 0:0{n}.9\n{cue}\n\n" for n, cue in enumerate(cues))
+    )
+    assert read_stream(path).units == cues

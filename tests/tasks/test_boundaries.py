@@ -125,3 +125,17 @@ def test_each_persons_flags_are_read_at_their_places(read):
 def test_a_column_of_event_names_marks_its_changes(tmp_path, column):
     (tmp_path / "a.csv").write_text("text,event\n" + "".join(f"Aa bb.,{cell}\n" for cell in column))
     assert own_boundaries(tmp_path / "a.csv", read_stream(tmp_path / "a.csv"), "event").boundaries == [3, 6]
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        ("participant,seconds,boundary\na,10,1.0\na,30,NA\nb,10,1.0\nb,30,0.0\n", None),
+        ("seconds,note1,note2\n10,a,b\n", None),
+        ("seconds,kind\n10,a\n10.1,b\n10.2,a\n", "seconds"),
+    ],
+)
+def test_other_columns_and_missing_flags_change_nothing(tmp_path, table, column):
+    (path := tmp_path / "a.csv").write_text(table)
+    stream = Stream.of_rows(["Aa bb."] * 12).with_times(range(0, 60, 5))
+    assert read_human(path, stream, "s", column).boundaries == [2]

@@ -35,19 +35,23 @@ def _read_corpus(source: Source) -> Iterator[Document]:
         yield from (Document(name, events=events, split=split) for name, events in corpus.documents(split))
 
 
-def _walk(path: Path, depth: int = 0, above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, int]]:
+def _walk(path: Path, depth: int, roots: list[Path]) -> Iterator[tuple[Path, int]]:
     """Files and stored corpora in name order, each with the number of its path's parts that name it.
 
-    Links are followed, but not back to a folder that holds them.
+    A linked folder is followed unless it overlaps one of the `roots`, which are read already.
     """
     if not path.is_dir() or _is_corpus(path):
         yield path, max(depth, 1)
         return
-    above = *above, path.resolve()
     for inside in sorted(path.iterdir()):
-        is_folder = inside.is_dir() and not any(outer.is_relative_to(inside.resolve()) for outer in above)
-        if not inside.name.startswith(".") and (is_folder or inside.is_file()):
-            yield from _walk(inside, depth + 1, above)
+        if inside.name.startswith(".") or not (inside.is_dir() or inside.is_file()):
+            continue
+        if inside.is_dir() and inside.is_symlink():
+            target = inside.resolve()
+            if any(target.is_relative_to(root) or root.is_relative_to(target) for root in roots):
+                continue
+            roots.append(target)
+        yield from _walk(inside, depth + 1, roots)
 
 
 def _distinct_names(depths: dict[Path, int]) -> dict[Path, str]:
@@ -78,12 +82,13 @@ def list_inputs(inputs: Sequence[StrPath], reading: Reading) -> list[Input]:
     """In the order given. A file that is named twice is read once."""
     found: dict[str | Path, str | Path] = {}
     depths: dict[Path, int] = {}
+    roots = [Path(given).resolve() for given in inputs if Path(given).is_dir()]
     for given in map(str, inputs):
         if given.startswith(HUB_PREFIX):
             dataset_parts(given)
             found[given] = given
         elif given == STANDARD_INPUT or (given and Path(given).exists()):
-            for path, depth in _walk(Path(given)):
+            for path, depth in _walk(Path(given), 0, roots):
                 if reading.output and path.is_dir() and path.resolve() == reading.output:
                     continue
                 if found.setdefault(path.absolute(), path) is path:

@@ -5,8 +5,9 @@ import re
 from shem.segmentation.cells import number
 from shem.segmentation.stream import Stream
 
-_TIME = r"[\[(]?(?P<time>(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d+)?)[\])]?"
-_NAME = r"[^\W\d_][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2}"
+_CLOCK = r"(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d+)?"
+_TIME = rf"[\[(]?(?P<time>{_CLOCK})(?: ?(?:-->|[-–]) ?{_CLOCK})?[\])]?(?! ?(?i:[ap]\.?m\b))"
+_NAME = r"[^\W\d_][\w.'’-]{0,30}(?: [^\W_a-z][\w.'’-]{0,30}){0,2}"
 # "[0:25] Ann: words", "Ann [0:25]: words", or "Ann  0:25" on a line above the words.
 _OPENINGS = [
     re.compile(rf"(?m)^[ \t]*{form}")
@@ -16,15 +17,15 @@ _OPENINGS = [
         rf"{_NAME}[ \t]+{_TIME}[ \t]*$",
     )
 ]
-_SPEAKER = re.compile(rf"\s*{_NAME}:\s")
-_FEWEST_TURNS, _MOST_LINES_A_TURN = 3, 3
+_SPEAKER = re.compile(rf"(?m)^[ \t]*{_NAME}:\s")
+_SENTENCE_END = re.compile(r"(?m)[.!?:][\"”’]?[ \t]*$")
+_FEWEST_TURNS, _MOST_LINES_A_TURN, _LONGEST_TITLE = 3, 3, 200
 
 
 def spoken(texts: list[str], times: list) -> Stream:
     """Timed pieces of speech. Speakers' names, if most have one, would count as a change of cast."""
-    labels = list(map(_SPEAKER.match, texts))
-    if sum(map(bool, labels)) > max(len(texts) / 2, 1):
-        texts = [text[label.end() :] if label else text for text, label in zip(texts, labels, strict=True)]
+    if sum(bool(_SPEAKER.match(text.lstrip())) for text in texts) > max(len(texts) / 2, 1):
+        texts = [_SPEAKER.sub("", text) for text in texts]
     stream = Stream.of_rows([" ".join(text.split()) for text in texts])
     return stream.with_times(times) if times else stream
 
@@ -34,9 +35,14 @@ def _turns(text: str) -> list[re.Match[str]]:
 
 
 def is_transcript(head: str) -> bool:
-    """Prose, too, may start a line with a time now and then."""
-    lines = sum(not line.isspace() for line in head.splitlines(keepends=True))
-    return len(_turns(head)) >= max(_FEWEST_TURNS, lines / _MOST_LINES_A_TURN)
+    """Lines of prose may start with a time of day or a verse's number too, so any doubt makes it prose."""
+    turns, lines = _turns(head), sum(not line.isspace() for line in head.splitlines(keepends=True))
+    if len(turns) < max(_FEWEST_TURNS, lines / _MOST_LINES_A_TURN):
+        return False
+    title, times = head[: turns[0].start()], [number(turn["time"]) for turn in turns]
+    is_bare = turns[0][0].strip() == turns[0]["time"] and turns[0]["time"].count(":") == 1
+    is_timed = times == sorted(times) and (times[0] < 60 or not is_bare)
+    return is_timed and len(title) <= _LONGEST_TITLE and not _SENTENCE_END.search(title)
 
 
 def read_transcript(text: str) -> Stream:

@@ -33,6 +33,7 @@ _PERSON = re.compile(
 _PLACE = re.compile(
     rf"(\w{{1,12}}_)?(time(stamp)?s?|onsets?|press(es)?|boundary|boundaries|position|{'|'.join(_UNITS.values())})(_\w{{1,12}})?"
 )
+_MISSING, _FLAG = re.compile("(?i)na|n/a|nan"), re.compile(r"([01]([.,]0*)?)?")
 # People press after the last word too.
 _SECONDS_BEYOND = 30
 
@@ -176,12 +177,16 @@ def _place_column(table: Table) -> str:
 def _refuse_wide(path: StrPath) -> None:
     """Numbered columns, such as P1 and P2 or press1 and press2, of which only one would be read."""
 
-    def check(names: list[str]) -> None:
-        stems = [found[1] for name in names if (found := re.fullmatch(r"([a-z]+)_?\d+", name))]
-        if len(stems) > len(set(stems)) and len(stems) >= sum(map(bool, names)) - 1:
-            raise ShemError("this has presses side by side. Give one on each row, under participant,seconds.")
+    def numbered(names: list[str]) -> list[int] | None:
+        stems = {
+            at: found[1] for at, name in enumerate(names) if (found := re.fullmatch(r"([a-z]+)_?\d+", name))
+        }
+        is_wide = len(stems) > len(set(stems.values())) and len(stems) >= sum(map(bool, names)) - 1
+        return list(stems) if is_wide else None
 
-    read_small_table(path, check, needs_header=True)
+    places, rows = read_small_table(path, numbered, needs_header=True)
+    if any(is_number(cell) for _, cells in rows for at, cell in enumerate(cells) if at in (places or ())):
+        raise ShemError(f"{path} has presses side by side. Give one on each row, under participant,seconds.")
 
 
 def _refuse_unnamed_people(table: Table, places: str) -> None:
@@ -190,7 +195,8 @@ def _refuse_unnamed_people(table: Table, places: str) -> None:
         values = [text for _, text in table.cells(name)]
         if all(values) and 1 < len(set(values)) < len(values):
             raise ShemError(
-                f"{table.path}: if {name!r} says who pressed, name it participant. If not, remove it."
+                f"{table.path}: if {name!r} says who pressed, name it participant. "
+                f"If not, pass --human-column {places}."
             )
 
 
@@ -216,21 +222,21 @@ def read_human(
         )
         cells, person = table.cells(header), table.find(_PERSON)
         people = table.cells(person) if person else []
+        cells = [(line, "" if people and _MISSING.fullmatch(text) else text) for line, text in cells]
         places = [name for name in table.columns if name != header and _PLACE.fullmatch(name)]
-        if people and len(places) == 1 and {text for _, text in cells} <= {"", "0", "1"}:
+        if people and len(places) == 1 and all(_FLAG.fullmatch(text) for _, text in cells):
             # A row for every person and place, with a flag where they pressed.
             header = places[0]
             cells = [
-                (line, at * (flag == "1"))
+                (line, at * flag.startswith("1"))
                 for (line, at), (_, flag) in zip(table.cells(header), cells, strict=True)
             ]
     else:
         cells, header = _listed(path)
     if not people and len(cells) == len(stream) > 2 and len({text for _, text in cells}) <= 2:
         return _marked(flags(path, cells), "a column")
-    if table and not people:
+    if table and not people and not column:
         _refuse_unnamed_people(table, header)
-    cells = [(line, "" if people and text.upper() in ("NA", "N/A", "NAN") else text) for line, text in cells]
     for line, _ in (cell for cell in people if not any(map(str.isalnum, cell[1]))):
         with at_line(path, line):
             raise ShemError("this press names no person.")
@@ -267,6 +273,6 @@ def own_boundaries(path: StrPath, stream: Stream, column: str | None = None) -> 
         if not starts[1:].all():
             return _marked(starts, "the text's paragraphs")
     raise ShemError(
-        f"{path} marks no boundaries. Give it a column named {column or 'boundary'} "
-        "or empty lines between events; to evaluate, you may also pass --human FILE or --human-column NAME."
+        f"{path} marks no boundaries. That takes a table with a column named {column or 'boundary'}, or a "
+        "text without times whose events are paragraphs. To evaluate, you may also pass --human FILE."
     )
