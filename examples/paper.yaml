@@ -1,5 +1,5 @@
-# The paper's experiments: shem sweep corpus/ -o experiments/ --grid examples/paper.yaml --limit 400
-max_steps: 600
+# The paper's experiments: shem sweep corpus/ -o experiments/ --grid examples/paper.yaml --limit 300
+max_steps: 400
 seeds: [0, 1, 2]
 # As in the paper's language modelling, and so that SHEM and its baselines differ in their latents alone.
 objective: reconstruction
