@@ -2,12 +2,14 @@
 
 import importlib.util
 import json
+import os
 import random
 import signal
 import sys
 from dataclasses import replace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import frames
@@ -122,8 +124,12 @@ def train_tiny(corpus):
 
 @pytest.fixture(scope="session")
 def model_folder(tmp_path_factory, train_tiny):
-    folder = tmp_path_factory.mktemp("trained") / "model"
-    train_tiny(folder, max_steps=400)
+    """Trained once for all of xdist's workers, whose own folders lie side by side."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "trained"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            train_tiny(folder, max_steps=400)
     return folder
 
 

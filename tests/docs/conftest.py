@@ -34,9 +34,10 @@ TEXTS = {
 
 
 @pytest.fixture(scope="session")
-def example_files(tmp_path_factory, corpus, model_folder, write_film):
+def example_files(tmp_path_factory, corpus, write_film):
     folder = tmp_path_factory.mktemp("examples")
-    for name, source in {"examples": ROOT / "examples", "corpus": corpus, "model": model_folder}.items():
+    model = ROOT / "tests/stored/model-2-base"
+    for name, source in {"examples": ROOT / "examples", "corpus": corpus, "model": model}.items():
         shutil.copytree(source, folder / name)
     (folder / "articles").mkdir()
     for name, text in TEXTS.items():
