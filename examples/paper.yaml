@@ -3,7 +3,7 @@ max_steps: 1000
 seeds: [0, 1, 2]
 # As in the paper's language modelling, and so that SHEM and its baselines differ in their latents alone.
 objective: reconstruction
-# Small, so that a run takes under three minutes on one core. With a GPU, drop the next three lines.
+# Small, so that a run takes about three minutes on one core. With a GPU, drop the next three lines.
 network: {width: 128}
 batch_size: 64
 learning_rate: 0.005
